@@ -1,0 +1,44 @@
+"""A turn as it enters its conversation: identified by its raw words, then redacted."""
+
+import hmac
+import secrets
+from datetime import UTC
+
+import msgspec
+from msgspec.structs import replace
+
+from tonewire.transcripts.redaction import redact
+from tonewire.transcripts.turn import Turn
+
+ID_BYTES = 16
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """All that the models read of a turn, and so all that is needed to rebuild a conversation's state."""
+
+    turn: Turn
+    """Redacted."""
+    id: bytes
+    awaiting: str
+    """What the redactor expects of the turns that follow."""
+
+
+def turn_id(turn: Turn, key: bytes) -> bytes:
+    """The same for a resend. Keyed, or a redacted PIN could be guessed back from it.
+
+    A turn with neither a message id nor a time cannot be told from the same words said again, so it is always new.
+    """
+    mark = turn.message_id or (turn.time and turn.time.astimezone(UTC))
+    if mark is None:
+        return secrets.token_bytes(ID_BYTES)
+    identity = msgspec.msgpack.encode((turn.conversation_id, mark, turn.role, turn.text))
+    return hmac.digest(key, identity, "sha256")[:ID_BYTES]
+
+
+def redacted(turn: Turn, awaiting: str) -> tuple[Turn, str]:
+    """The turn without personal data in its text or attributes, and what the redactor awaits next."""
+    text, awaiting = redact(turn.text, turn.role, awaiting)
+    attributes = {name: redact(value, "system", "")[0] for name, value in turn.attributes.items()}
+    if text == turn.text and attributes == turn.attributes:
+        return turn, awaiting
+    return replace(turn, text=text, attributes=attributes), awaiting

@@ -1,0 +1,41 @@
+"""One message of a conversation."""
+
+from datetime import datetime
+from typing import Literal, get_args
+
+import msgspec
+
+from tonewire.transcripts.errors import InvalidTurn
+
+Role = Literal["customer", "agent", "bot", "system"]
+ROLES: tuple[Role, ...] = get_args(Role)
+MAX_TEXT_BYTES = 64 * 1024
+
+
+class Turn(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Raises `InvalidTurn` for an unknown role, too much text or a time without a zone."""
+
+    conversation_id: str | None
+    """None for a turn that is a conversation by itself."""
+    role: Role
+    text: str
+    message_id: str | None = None
+    time: datetime | None = None
+    agent_id: str | None = None
+    queue: str | None = None
+    channel: str | None = None
+    language: str | None = None
+    attributes: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        if self.role not in ROLES:
+            # Anything but a short word may be a misplaced piece of the conversation.
+            shown = f" {self.role!r}" if self.role.isalpha() and len(self.role) <= 20 else ""
+            raise InvalidTurn("unknown_role", f"unknown role{shown}; use one of {', '.join(ROLES)}")
+        if (size := len(self.text.encode())) > MAX_TEXT_BYTES:
+            raise InvalidTurn("too_large", f"the text has {size:,} bytes, over the limit of 64 KiB; split the turn")
+        if self.time is not None and self.time.utcoffset() is None:
+            raise InvalidTurn("invalid_time", "the time has no zone; add one, or name it with --timezone")
+
+    def __repr__(self) -> str:
+        return f"Turn({self.conversation_id!r}, {self.role!r}, <{len(self.text)} characters>)"

@@ -1,0 +1,94 @@
+"""A bundle: one folder that holds everything a labeller needs, and no code."""
+
+import hashlib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+
+import msgspec
+
+from tonewire.models.label import Intent
+from tonewire.transcripts.errors import TonewireError
+
+FORMAT = 1
+STARTER = Path(__file__).parent / "starter"
+
+MANIFEST = "manifest.json"
+CARD = "README.md"
+DESCRIPTION = "model.json"
+TOKENIZER = "tokenizer.json"
+EMBEDDINGS = "embeddings.npy"
+CUSTOMER_ENCODER = "customer.onnx"
+AGENT_ENCODER = "agent.onnx"
+CONTEXT = "context.onnx"
+CONTENT = (DESCRIPTION, TOKENIZER, EMBEDDINGS, CUSTOMER_ENCODER, AGENT_ENCODER, CONTEXT)
+
+
+class InvalidBundle(TonewireError):
+    """Use another bundle."""
+
+
+class Topics(msgspec.Struct, frozen=True):
+    """The likeliest words of each topic, in each of the three topic models."""
+
+    overall: list[list[str]]
+    customer: list[list[str]]
+    agent: list[list[str]]
+
+
+class Description(msgspec.Struct, frozen=True):
+    """What the graphs' inputs and outputs mean."""
+
+    languages: list[str]
+    piece_tokens: int
+    """The most tokens of a turn that the encoder reads at once."""
+    words: list[str]
+    topics: Topics
+    scores_sentiment: bool
+    intents: list[Intent]
+    """One for each intent output. The empty path stands for no intent."""
+
+
+class _Version(msgspec.Struct, frozen=True):
+    format: int
+
+
+class Manifest(_Version, frozen=True):
+    id: str
+    sha256: dict[str, str]
+
+
+class Bundle(msgspec.Struct, frozen=True):
+    id: str
+    description: Description
+    content: dict[str, bytes]
+    """The bytes that were checked, so that a folder changing later cannot affect what runs."""
+
+    def __repr__(self) -> str:
+        return f"Bundle({self.id})"
+
+
+def manifest_of(content: Mapping[str, bytes]) -> Manifest:
+    sha256 = {name: hashlib.sha256(content[name]).hexdigest() for name in CONTENT}
+    return Manifest(FORMAT, hashlib.sha256("".join(sha256.values()).encode()).hexdigest()[:12], sha256)
+
+
+def load_bundle(path: str | PathLike[str] | None = None) -> Bundle:
+    """Raises `InvalidBundle` unless the folder's content is exactly what its manifest names."""
+    folder = STARTER if path is None else Path(path)
+    if not (folder / MANIFEST).is_file():
+        raise InvalidBundle(f"{folder}: no {MANIFEST}; name a folder that `tonewire train` wrote")
+    try:
+        text = (folder / MANIFEST).read_bytes()
+        if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
+            raise InvalidBundle(
+                f"{folder}: bundle format {version}, but this Tonewire reads {FORMAT}; upgrade Tonewire"
+            )
+        stated = msgspec.json.decode(text, type=Manifest)
+        content = {name: (folder / name).read_bytes() for name in CONTENT}
+        if (found := manifest_of(content)) != stated:
+            changed = [name for name in CONTENT if found.sha256[name] != stated.sha256.get(name)] or [MANIFEST]
+            raise InvalidBundle(f"{folder}: {', '.join(changed)} is damaged or was edited; copy the bundle again")
+        return Bundle(found.id, msgspec.json.decode(content[DESCRIPTION], type=Description), content)
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InvalidBundle(f"{folder}: the bundle is damaged ({error}); copy it again") from None

@@ -1,0 +1,32 @@
+"""Which language a turn is in."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import pycld2
+
+_CODES = {name.lower(): code.partition("-")[0] for name, code in pycld2.LANGUAGES}
+_CODES |= {code: code for code in _CODES.values()}
+_CODES = {name: code for name, code in _CODES.items() if len(code) == 2 and code not in ("un", "xx")}
+
+# Names, slang and order codes fool the detector on less than this, and it needs no more than the second figure.
+_MIN_WORDS = 4
+_MAX_WORDS = 200
+_GALICIAN = "gl"
+"""What the detector calls short Spanish and Portuguese sentences."""
+
+
+@lru_cache(maxsize=256)
+def declared_language(name: str | None) -> str | None:
+    """The two-letter code for `en`, `ko-KR`, `pt_BR` or `English`. None for anything unknown."""
+    return _CODES.get(re.split("[-_]", name.lower())[0]) if name else None
+
+
+def detected_language(words: Sequence[str]) -> str | None:
+    """None unless the detector is sure."""
+    distinct = dict.fromkeys(words[:_MAX_WORDS])
+    if len(distinct) < _MIN_WORDS:
+        return None
+    reliable, _, guesses = pycld2.detect(" ".join(distinct), isPlainText=True)
+    return declared_language(guesses[0][1]) if reliable and guesses[0][1] != _GALICIAN else None

@@ -1,0 +1,1 @@
+"""The torch networks behind a bundle's graphs. Needs the `train` extra."""

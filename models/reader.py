@@ -1,0 +1,63 @@
+"""From a redacted turn to the networks' inputs. Training and serving both read through this."""
+
+from collections.abc import Collection, Sequence
+
+import msgspec
+from tokenizers import Tokenizer
+
+from tonewire.models.languages import declared_language, detected_language
+from tonewire.models.words import Vocabulary, split_words
+from tonewire.transcripts.turn import Turn
+
+CUSTOMER, AGENT = 0, 1
+"""The two sides of a conversation. A bot is on the agents' side."""
+
+_UNKNOWN_TOKENS = ("<unk>", "[UNK]")
+_MIN_KNOWN_SHARE = 0.5
+
+
+class Reading(msgspec.Struct, frozen=True, gc=False):
+    side: int
+    pieces: list[list[int]]
+    """Token ids, with the encoder's special tokens around each piece."""
+    words: list[int]
+
+
+class Reader:
+    def __init__(
+        self, tokenizer_json: str, words: Sequence[str], languages: Collection[str], piece_tokens: int
+    ) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # A customer's "</s>" is text.
+        self._unknown = {self._tokenizer.token_to_id(token) for token in _UNKNOWN_TOKENS} - {None}
+        probe = self._tokenizer.encode("a")
+        inside = [place for place, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+        self.opening, self.closing = probe.ids[: inside[0]], probe.ids[inside[-1] + 1 :]
+        self.room = piece_tokens - len(self.opening) - len(self.closing)
+        self._vocabulary = Vocabulary(words)
+        self._languages = {*languages, None}
+
+    def read(self, turn: Turn) -> Reading | None:
+        """None for a turn that the models cannot judge. It gets no score and leaves the context as it was."""
+        if turn.role == "system" or declared_language(turn.language) not in self._languages:
+            return None
+        words = split_words(turn.text)
+        if not words or detected_language(words) not in self._languages:
+            return None
+        ids = self._tokenizer.encode(turn.text, add_special_tokens=False).ids
+        if not ids or (not self._unknown.isdisjoint(ids) and self._foreign_script(words)):
+            return None
+        # Pieces of equal size, so that the last is never a few tokens without their sentence.
+        size = -(-len(ids) // -(-len(ids) // self.room))
+        pieces = [self.opening + ids[start : start + size] + self.closing for start in range(0, len(ids), size)]
+        return Reading(CUSTOMER if turn.role == "customer" else AGENT, pieces, self._vocabulary.find(words))
+
+    def _foreign_script(self, words: Sequence[str]) -> bool:
+        """Catches text too short for the detector: most of its letters are not in the encoder's vocabulary."""
+        letters = " ".join(words)
+        encoding = self._tokenizer.encode(letters, add_special_tokens=False)
+        spans = zip(encoding.ids, encoding.offsets, strict=True)
+        unknown = sum(end - start for token, (start, end) in spans if token in self._unknown)
+        return unknown > (1 - _MIN_KNOWN_SHARE) * sum(map(len, words))

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from tonewire.models.batching import by_length
+from tonewire.models.decisions import IntentTree, moods
+
+TREE = IntentTree([(), ("billing", "invoice"), ("billing", "pay"), ("delivery", "pay"), ("human_agent",)])
+
+
+def logits(*probabilities):
+    return np.log(np.array([probabilities], np.float32) + 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "intent", "confidence"),
+    [
+        ((0.1, 0.7, 0.1, 0.1, 0.0), ("billing", "invoice"), 0.7),
+        ((0.1, 0.4, 0.4, 0.1, 0.0), ("billing",), 0.8),
+        ((0.2, 0.0, 0.4, 0.4, 0.0), (), None),
+        ((0.9, 0.0, 0.0, 0.0, 0.1), (), None),
+        ((0.0, 0.0, 0.0, 0.1, 0.9), ("human_agent",), 0.9),
+    ],
+)
+def test_an_intent_is_cut_where_the_model_is_no_longer_sure(probabilities, intent, confidence):
+    assert TREE.requests(logits(*probabilities)) == [(intent, confidence)]
+
+
+def test_a_turn_split_between_both_negative_levels_is_negative():
+    assert moods(logits(0.28, 0.32, 0.4, 0, 0)) == [("negative", 0.6, -0.44)]
+
+
+def test_batches_hold_similar_lengths_within_the_token_budget():
+    pieces = [[0] * length for length in (3, 40, 4, 4, 9, 3, 10)]
+    assert list(by_length(pieces, token_budget=12, step=2)) == [
+        ([0, 2, 3], 4),
+        ([5], 4),
+        ([4], 10),
+        ([6], 10),
+        ([1], 40),
+    ]

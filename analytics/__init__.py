@@ -1,0 +1,1 @@
+"""ClickHouse: migrations, writes and views."""

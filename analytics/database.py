@@ -1,0 +1,128 @@
+"""One way to reach ClickHouse, whether it is a server or embedded."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+import clickhouse_connect
+import msgspec
+from clickhouse_connect.driver import Client
+from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
+
+from tonewire.analytics.embedded import open_embedded
+from tonewire.analytics.settings import StoreSettings
+from tonewire.transcripts.errors import TonewireError
+
+Row = TypeVar("Row")
+
+_SESSION = {
+    # An insert must be readable once it is acknowledged, and batches are already made here.
+    "async_insert": 0,
+    "wait_for_async_insert": 1,
+    "max_partitions_per_insert_block": 0,  # One batch may hold turns from any number of months.
+    "date_time_input_format": "best_effort",
+    "input_format_skip_unknown_fields": 0,
+    "input_format_parallel_parsing": 0,
+    "output_format_json_quote_64bit_integers": 0,
+}
+_encoder = msgspec.json.Encoder()
+
+
+class StoreUnavailable(TonewireError):
+    """Try again later. The message holds no password and no row's content."""
+
+
+@cache
+def query_text(name: str) -> str:
+    return (Path(__file__).parent / "queries" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+class Database:
+    """Connects on first use, and again after a failure. Every call blocks and may raise `StoreUnavailable`."""
+
+    def __init__(self, settings: StoreSettings, *, create: bool = False) -> None:
+        self._settings = settings
+        self._create = create
+        self._opened = ExitStack()
+        self._client: Client | None = None
+        self.name = f"ClickHouse {_address(settings)}"
+        # The client's own warnings repeat ours, with the address's password in them.
+        for library in ("clickhouse_connect", "urllib3"):
+            logging.getLogger(library).setLevel(logging.ERROR)
+
+    def command(self, sql: str) -> None:
+        with self._connected() as client:
+            client.command(sql)
+
+    def rows(self, query: str, row: type[Row], **parameters: object) -> list[Row]:
+        """Runs `queries/<query>.sql`."""
+        with self._connected() as client:
+            lines = client.raw_query(query_text(query), parameters, fmt="JSONEachRow")
+        return msgspec.json.Decoder(row).decode_lines(lines)
+
+    def ask(self, sql: str, output_format: str) -> bytes:
+        """A user's own query. Its errors come whole, since they can only quote that query and its results."""
+        with self._connected(whole_errors=True) as client:
+            return client.raw_query(sql.strip().rstrip(";"), fmt=output_format, settings={"readonly": 2})
+
+    def insert(self, table: str, rows: Iterable[Mapping[str, object]]) -> None:
+        if block := _encoder.encode_lines(rows):
+            with self._connected() as client:
+                client.raw_insert(table, insert_block=block, fmt="JSONEachRow")
+
+    def close(self) -> None:
+        self._client = None
+        self._opened.close()
+
+    @contextmanager
+    def _connected(self, whole_errors: bool = False) -> Iterator[Client]:
+        try:
+            yield self._client or self._connect()
+        except OperationalError:
+            self.close()  # The process that served an embedded database may have ended, leaving it to us.
+            raise StoreUnavailable(f"cannot reach {self.name}; check that it runs, and --clickhouse-url") from None
+        except ClickHouseError as error:
+            if self._client is None:
+                self.close()
+            names = re.findall(r"\(([A-Z_]{5,})\)", str(error))
+            cause = str(error).strip() if whole_errors else names[-1] if names else type(error).__name__
+            raise StoreUnavailable(f"{self.name} refused: {cause}") from None
+
+    def _connect(self) -> Client:
+        settings = self._settings
+        if settings.clickhouse_url:
+            client = clickhouse_connect.get_client(dsn=settings.clickhouse_url, autogenerate_session_id=False)
+            self._opened.callback(client.close)
+        else:
+            client = self._opened.enter_context(open_embedded(Path(settings.data_dir).expanduser()))
+        name = {"database": settings.database}
+        # Asking first lets a user who may not create databases use one that was made for them.
+        if not client.raw_query(query_text("has_database"), name):
+            if not self._create:
+                self.close()
+                raise TonewireError(
+                    f"{self.name} has no database {settings.database!r} yet; `tonewire worker` makes it"
+                )
+            client.command(query_text("create_database"), name)
+        client.database = settings.database
+        for setting, value in _SESSION.items():
+            client.set_client_setting(setting, value)
+        self._client = client
+        return client
+
+
+def _address(settings: StoreSettings) -> str:
+    if not settings.clickhouse_url:
+        return f"embedded in {settings.data_dir}"
+    try:
+        url = urlsplit(settings.clickhouse_url)
+        if url.scheme in ("http", "https") and url.hostname and url.path in ("", "/"):
+            return f"at {url.hostname}" + (f":{url.port}" if url.port else "")
+    except ValueError:
+        pass
+    raise TonewireError("--clickhouse-url must look like http://user:password@host:8123; --database names the database")

@@ -1,0 +1,99 @@
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from hashlib import md5
+from pathlib import Path
+
+from tonewire.analytics.store import Delivered, Place
+from tonewire.models import Label, Labelled
+from tonewire.transcripts import Turn
+from tonewire.transcripts.entry import Entry
+
+TEN = datetime(2026, 3, 4, 10, tzinfo=UTC)
+SENTIMENT = {None: None, -0.5: "negative", 0.0: "neutral", 0.5: "positive"}
+
+
+def row(offset, score, conversation="c", second=0, role="customer", bundle="first", **label):
+    turn = Turn(conversation, role, "words", time=TEN + timedelta(seconds=second))
+    entry = Entry(turn, md5(str(offset).encode()).digest(), "")
+    labelled = Labelled(entry, offset, Label(sentiment=SENTIMENT[score], score=score, bundle=bundle, **label))
+    return Delivered(Place("turns/1", 0, offset), TEN, labelled)
+
+
+def ask(store, sql):
+    return [json.loads(line) for line in store.database.ask(sql, "JSONEachRow").splitlines()]
+
+
+def test_every_view_is_exact_under_redelivery_before_any_merge(store):
+    store.database.command("SYSTEM STOP MERGES turn_rows")
+    rows = [row(n, -0.5 if n < 20 else 0.0, conversation=f"c{n % 10}") for n in range(100)]
+    for batch in (rows, rows[:37], rows[30:]):
+        store.write(batch, [])
+
+    assert ask(store, "SELECT count() AS n FROM turn_rows") == [{"n": 207}]
+    for sql in (
+        "SELECT count() AS n, countIf(is_negative) AS negative FROM turns",
+        "SELECT sum(turns) AS n, sum(negative_turns) AS negative FROM conversations",
+        "SELECT turns AS n, negative_turns AS negative FROM rates_per_minute",
+    ):
+        assert ask(store, sql) == [{"n": 100, "negative": 20}]
+    assert ask(store, "SELECT count() AS n FROM records") == [{"n": 100}]
+
+
+def test_the_first_write_wins_before_and_after_merging(store):
+    store.write([row(0, -0.5)], [])
+    store.write([row(0, 0.5, bundle="woken")], [])
+    assert ask(store, "SELECT bundle FROM turns") == [{"bundle": "first"}]
+    store.database.command("OPTIMIZE TABLE turn_rows FINAL")
+    assert ask(store, "SELECT bundle FROM turns") == [{"bundle": "first"}]
+
+
+def test_a_conversation_goes_by_its_turns_times_not_their_arrival(store):
+    late = [
+        row(0, 0.5, second=30, intent=("refunds",), topic="early"),
+        row(1, -0.5, second=0, intent=("billing", "invoice"), topic="early"),
+        row(2, None, second=10, role="agent", topic="latest"),
+        row(3, None, second=40, topic="latest"),
+    ]
+    store.write(late, [])
+    (conversation,) = ask(store, "SELECT * EXCEPT (conversation_id, queue, channel, language) FROM conversations")
+    assert conversation == {
+        "started": "2026-03-04 10:00:00.000000",
+        "ended": "2026-03-04 10:00:40.000000",
+        "turns": 4,
+        "customer_turns": 3,
+        "scored_turns": 2,
+        "negative_turns": 1,
+        "start_sentiment": "negative",
+        "end_sentiment": "positive",
+        "start_score": -0.5,
+        "end_score": 0.5,
+        "score": 0,
+        "trend": "improving",
+        "intents": [["billing", "invoice"], ["refunds"]],
+        "topic": "latest",
+    }
+
+
+def test_unscored_turns_lower_coverage_and_never_the_negative_share(store):
+    store.write([row(0, -0.5), row(1, 0.0), row(2, None), row(3, None), row(4, None, "other", second=60)], [])
+    assert ask(store, "SELECT negative_share, coverage, score FROM rates_per_minute ORDER BY minute") == [
+        {"negative_share": 0.5, "coverage": 0.5, "score": -0.25},
+        {"negative_share": None, "coverage": 0, "score": None},
+    ]
+    assert ask(store, "SELECT trend, score FROM conversations WHERE conversation_id = 'other'") == [
+        {"trend": None, "score": None}
+    ]
+
+
+def test_the_manual_names_every_column_of_every_view(store):
+    manual = (Path(__file__).parents[2] / "docs" / "views.md").read_text(encoding="utf-8")
+    views = ask(store, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'")
+    assert len(views) == 5
+    for view in (view["name"] for view in views):
+        section = manual.partition(f"## `{view}`")[2].partition("\n## ")[0]
+        assert {column["name"] for column in ask(store, f"DESCRIBE {view}")} <= set(re.findall(r"`(\w+)`", section)), (
+            view
+        )
+    for example in re.findall(r"```sql\n(.*?)```", manual, re.DOTALL):
+        ask(store, example)

@@ -1,0 +1,66 @@
+"""The conversations that a worker has in memory, and catching them up from their stored turns."""
+
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from tonewire.analytics.store import Store
+from tonewire.models.batching import by_size
+from tonewire.models.conversation import Conversation
+from tonewire.models.labeller import BATCH_CHARACTERS, BATCH_TURNS, Labeller
+from tonewire.streams.records import Arrival
+from tonewire.transcripts.entry import Entry
+
+
+class _Held(NamedTuple):
+    state: Conversation
+    assignment: int
+    partition: int
+    offset: int
+    """Of the conversation's last record."""
+
+
+class OpenConversations:
+    """ClickHouse is the state's only durable home, so dropping any of this costs time and never a label."""
+
+    def __init__(self, labeller: Labeller, store: Store, limit: int) -> None:
+        self._labeller, self._store, self._limit = labeller, store, limit
+        self._held: OrderedDict[str, _Held] = OrderedDict()
+
+    def catch_up(self, arrivals: Sequence[Arrival], assignment: int) -> dict[str, Conversation]:
+        """Each conversation as it stood just before these records. Blocks, and may raise `StoreUnavailable`."""
+        states: dict[str, Conversation] = {}
+        behind: set[str] = set()
+        first_offsets: dict[tuple[str, int], int] = {}
+        for arrival in arrivals:
+            name, place = arrival.conversation_id, arrival.place
+            first_offsets.setdefault((place.source, place.partition), place.offset)
+            held = self._held.get(name)
+            if (
+                held
+                and (held.assignment, held.partition) == (assignment, place.partition)
+                and held.offset < place.offset
+            ):
+                states[name] = held.state
+            else:
+                behind.add(name)
+
+        missed: list[Entry] = []
+        states |= dict.fromkeys(behind, Conversation())
+        for name, rows in groupby(self._store.history(behind), key=lambda row: row.conversation_id):
+            # Rows from this batch on are left out, so a redelivered record is simply labelled and written again.
+            earlier = [r.entry() for r in rows if r.offset < first_offsets.get((r.source, r.partition), r.offset + 1)]
+            if (held := self._held.get(name)) and b"".join(entry.id for entry in earlier).startswith(held.state.seen):
+                states[name] = held.state
+            missed += earlier[states[name].turns :]
+        for entries in by_size(missed, lambda entry: len(entry.turn.text), BATCH_TURNS, BATCH_CHARACTERS):
+            states |= self._labeller.advance(entries, states)[1]
+        return states
+
+    def keep(self, states: Mapping[str, Conversation], arrivals: Sequence[Arrival], assignment: int) -> None:
+        for name, place in {arrival.conversation_id: arrival.place for arrival in arrivals}.items():
+            self._held[name] = _Held(states[name], assignment, place.partition, place.offset)
+            self._held.move_to_end(name)
+        while len(self._held) > self._limit:
+            self._held.popitem(last=False)

@@ -1,0 +1,67 @@
+"""The order of steps that keeps the delivery promise. docs/delivery.md numbers them alike."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import tzinfo
+from typing import TypeVar
+
+from tonewire.analytics.database import StoreUnavailable
+from tonewire.analytics.store import Delivered, Skipped, Store
+from tonewire.models.labeller import Labeller
+from tonewire.streams.conversations import OpenConversations
+from tonewire.streams.records import Record, decode
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 10.0
+
+
+class Delivery:
+    def __init__(self, labeller: Labeller, store: Store, open_conversations: int, zone: tzinfo | None = None) -> None:
+        self._labeller, self._store, self._zone = labeller, store, zone
+        self._conversations = OpenConversations(labeller, store, open_conversations)
+        self._assignment = 0
+        # One thread: with a pool, each would grow a malloc arena of its own to a batch's size.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="delivery")
+
+    def reassigned(self) -> None:
+        """Another worker may have had any partition meanwhile, so what is in memory must be checked before use."""
+        self._assignment += 1
+
+    async def process(self, records: Sequence[Record]) -> tuple[list[Delivered], list[Skipped]]:
+        """Steps 2 to 5, for records that rise in offset within each partition. On return they may be acknowledged."""
+        assignment = self._assignment
+        arrivals, skipped = decode(records, self._zone)
+        # 2. Catch up.
+        states = await self._until_done(lambda: self._conversations.catch_up(arrivals, assignment))
+        # 3. Redact and label, leaving the kept state as it is.
+        results, moved = await self._until_done(lambda: self._labeller.label([a.turn for a in arrivals], states))
+        turns = []
+        for arrival, labelled in zip(arrivals, results, strict=True):
+            if labelled:
+                turns.append(Delivered(arrival.place, arrival.received, labelled))
+            else:
+                skipped.append(Skipped(arrival.place, arrival.received, "duplicate", "a resend of a stored turn"))
+        # 4. A row for every record.
+        await self._until_done(lambda: self._store.write(turns, skipped))
+        # 5. Any earlier, a redelivery would skip unwritten turns.
+        self._conversations.keep(states | moved, arrivals, assignment)
+        return turns, skipped
+
+    def close(self) -> None:
+        """Waits for the step under way, so that the store can be closed after it."""
+        self._thread.shutdown()
+
+    async def _until_done(self, step: Callable[[], Result]) -> Result:
+        """Runs it off the event loop, again and again while ClickHouse is unavailable."""
+        pause = _FIRST_PAUSE_SECONDS
+        while True:
+            try:
+                return await asyncio.get_running_loop().run_in_executor(self._thread, step)
+            except StoreUnavailable as error:
+                log.warning("%s; trying again in %.2g s", error, pause)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

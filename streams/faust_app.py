@@ -1,0 +1,79 @@
+"""Faust, without the defaults that lose or miscount data. It overrides internals, hence the pinned version."""
+
+import logging
+from typing import Any
+
+import aiokafka
+import faust
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP
+
+from tonewire.streams.settings import KafkaSettings, WorkerSettings
+
+
+class _ConsumerThread(driver.AIOKafkaConsumerThread):
+    def _create_worker_consumer(self, transport: driver.Transport) -> aiokafka.AIOKafkaConsumer:
+        consumer = super()._create_worker_consumer(transport)
+        consumer._isolation_level = "read_committed"  # Faust would label the turns of aborted transactions.
+        return consumer
+
+    async def _fetch_records(self, consumer: aiokafka.AIOKafkaConsumer, *args: Any, **kwargs: Any) -> Any:
+        # Faust never asks, so after a fatal group error it would stay alive and consume nothing.
+        consumer._coordinator.check_errors()
+        return await super()._fetch_records(consumer, *args, **kwargs)
+
+
+class _Consumer(driver.Consumer):
+    def _new_consumer_thread(self) -> _ConsumerThread:
+        return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
+
+    def _new_offset(self, tp: TP) -> int | None:
+        """Records are acknowledged in order, so the last one speaks for all before it.
+
+        Faust looks for unbroken runs instead, and passes only one of the gaps that transactions leave at each commit.
+        """
+        if not (acknowledged := self._acked[tp]):
+            return None
+        offset = max(acknowledged) + 1
+        acknowledged.clear()
+        self._acked_index[tp].clear()
+        return offset
+
+    async def wait_empty(self) -> None:
+        """A stopping worker starts no further batch, so Faust would wait for ever for the records taken after it."""
+        await (self.commit_and_end_transactions() if self.app.should_stop else super().wait_empty())
+
+    async def _add_gap(self, tp: TP, offset_from: int, offset_to: int) -> None:
+        """`_new_offset` needs no list of gaps."""
+
+
+class _Transport(driver.Transport):
+    Consumer = _Consumer
+
+
+class _App(faust.App):
+    def _new_transport(self) -> _Transport:
+        return _Transport(self.conf.broker_consumer, self)
+
+
+def build_app(kafka: KafkaSettings, worker: WorkerSettings, scratch: str) -> faust.App:
+    logging.getLogger(__name__).setLevel(logging.ERROR)  # Faust's services log under their class's module.
+    return _App(
+        worker.group,
+        broker=[f"kafka://{server}" for server in kafka.servers()],
+        broker_session_timeout=worker.session_timeout_s,
+        broker_request_timeout=max(90, worker.session_timeout_s),
+        broker_heartbeat_interval=1.5,
+        broker_commit_interval=1.0,
+        consumer_auto_offset_reset="earliest",
+        datadir=scratch,
+        key_serializer="raw",
+        value_serializer="raw",
+        stream_buffer_maxsize=worker.batch_size,
+        stream_recovery_delay=0,
+        stream_wait_empty=True,
+        table_standby_replicas=0,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        web_enabled=False,
+    )

@@ -1,0 +1,85 @@
+"""Sending turns to the topic."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from types import TracebackType
+from typing import Self
+
+import msgspec
+from kafka import KafkaProducer
+from msgspec.structs import replace
+
+from tonewire.streams.settings import KafkaSettings
+from tonewire.streams.topics import BrokerUnavailable, ensure_topic, kafka_errors
+from tonewire.transcripts.entry import redacted
+from tonewire.transcripts.turn import Turn
+
+_MAX_UNCONFIRMED_BYTES = 8 * 2**20
+
+
+class Producer:
+    """Keys each record by its conversation, with the partitioner of Kafka's Java client.
+
+    Leaving the block waits until the broker has confirmed every turn, or raises `BrokerUnavailable`.
+    """
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        ensure_topic(settings)
+        self._settings = settings
+        self._unconfirmed_bytes = 0
+        self._failures: list[Exception] = []
+        self.sent = 0
+        with kafka_errors(settings):
+            self._producer = KafkaProducer(
+                **settings.client_options(),
+                delivery_timeout_ms=45_000,
+                linger_ms=5,
+                batch_size=128 * 1024,
+                metrics_enabled=False,
+            )
+
+    def send(self, turn: Turn) -> int:
+        """Returns the record's size in bytes."""
+        assert turn.conversation_id is not None, "pass turns through `addressed` first"
+        value = msgspec.json.encode(turn)
+        with kafka_errors(self._settings):
+            receipt = self._producer.send(self._settings.topic, value, key=turn.conversation_id.encode())
+        receipt.add_errback(self._failures.append)
+        self.sent += 1
+        self._unconfirmed_bytes += len(value)
+        if self._failures or self._unconfirmed_bytes > _MAX_UNCONFIRMED_BYTES:  # The client's own buffer has no bound.
+            self._confirm()
+        return len(value)
+
+    def _confirm(self) -> None:
+        with kafka_errors(self._settings):
+            self._producer.flush()
+        self._unconfirmed_bytes = 0
+        if self._failures:
+            raise BrokerUnavailable(
+                f"Kafka at {self._settings.broker} did not take {len(self._failures):,} turns "
+                f"({type(self._failures[0]).__name__}); send again, since what did arrive counts once"
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        try:
+            if not isinstance(error, BrokerUnavailable | KeyboardInterrupt):
+                self._confirm()
+        finally:
+            self._producer.close(timeout=1)
+
+
+def addressed(turns: Iterable[Turn]) -> Iterator[Turn]:
+    """One file's turns, with a conversation id for each that stands alone.
+
+    The id comes from all such turns so far, so it is the same when the file is sent again and differs in another file.
+    """
+    so_far = hashlib.sha256()
+    for turn in turns:
+        if turn.conversation_id is None:
+            so_far.update(msgspec.msgpack.encode(redacted(turn, "")[0]))
+            turn = replace(turn, conversation_id=so_far.hexdigest()[:24], message_id=turn.message_id or "#1")
+        yield turn

@@ -1,0 +1,33 @@
+"""Settings for Kafka and the worker."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+
+class KafkaSettings(Struct, frozen=True):
+    broker: Annotated[str, Meta(description="Kafka's host:port, or several with commas between.")] = "127.0.0.1:9092"
+    topic: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$", description="The topic of turns.")] = (
+        "tonewire.turns"
+    )
+    partitions: Annotated[int, Meta(ge=1, description="For creating the topic. It bounds the number of workers.")] = 12
+
+    def servers(self) -> list[str]:
+        servers = [server.strip().removeprefix("kafka://") for server in self.broker.split(",")]
+        return [server if server.rpartition(":")[2].isdigit() else f"{server}:9092" for server in servers]
+
+    def client_options(self) -> dict[str, object]:
+        """For kafka-python's clients."""
+        return {"bootstrap_servers": self.servers(), "bootstrap_timeout_ms": 5_000}
+
+
+class WorkerSettings(Struct, frozen=True):
+    group: Annotated[str, Meta(min_length=1, description="Workers of one consumer group share the topic.")] = "tonewire"
+    batch_size: Annotated[int, Meta(ge=1, description="The most records in a micro-batch.")] = 2048
+    batch_wait_ms: Annotated[int, Meta(ge=1, description="The longest that a micro-batch waits to fill.")] = 100
+    open_conversations: Annotated[
+        int, Meta(ge=1, description="How many stay in memory. Others are rebuilt from ClickHouse when they go on.")
+    ] = 30_000
+    session_timeout_s: Annotated[
+        int, Meta(ge=6, le=300, description="How long Kafka waits for a dead worker before it moves the partitions.")
+    ] = 15

@@ -1,0 +1,90 @@
+import json
+import os
+import uuid
+from contextlib import closing
+from itertools import groupby, zip_longest
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.rig.broker import apache_kafka, missing_tools
+from tests.rig.command import write_lines
+from tests.rig.pipeline import Pipeline
+from tonewire.analytics.embedded import open_embedded
+from tonewire.analytics.settings import StoreSettings
+from tonewire.analytics.store import Store
+from tonewire.models import Labeller
+from tonewire.transcripts import read_turns
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+CONVERSATIONS = Path(__file__).parents[1] / "training" / "starter" / "conversations"
+
+
+@pytest.fixture(scope="session")
+def labeller():
+    return Labeller(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def traffic(tmp_path_factory):
+    """A file of 100 English and Korean conversations, all open at once."""
+    scripts = []
+    for name in ("en-1", "ko-1"):
+        rows = map(json.loads, (CONVERSATIONS / f"{name}.jsonl").read_text(encoding="utf-8").splitlines())
+        scripts += [list(script) for _, script in groupby(rows, key=lambda row: row["conversation_id"])][:50]
+    rows = [row for beat in zip_longest(*scripts) for row in beat if row]
+    return write_lines(tmp_path_factory.mktemp("traffic") / "traffic.jsonl", rows)
+
+
+@pytest.fixture(scope="session")
+def turns(traffic):
+    return list(read_turns(traffic))
+
+
+@pytest.fixture(scope="session")
+def clickhouse_url(tmp_path_factory):
+    """The real engine behind the real HTTP client: a server if one is named, else embedded in this process."""
+    if url := os.environ.get("TEST_CLICKHOUSE_URL"):
+        yield url
+        return
+    folder = tmp_path_factory.mktemp("clickhouse")
+    with open_embedded(folder):
+        yield (folder / "bridge.url").read_text()
+
+
+@pytest.fixture
+def store_settings(clickhouse_url):
+    return StoreSettings(clickhouse_url=clickhouse_url, database=f"t{uuid.uuid4().hex[:12]}", id_key="k" * 32)
+
+
+@pytest.fixture
+def store(store_settings):
+    with closing(Store(store_settings)) as store:
+        yield store
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    if missing := missing_tools():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Apache Kafka needs {' and '.join(missing)} on PATH")
+    with apache_kafka(tmp_path_factory.mktemp("kafka")) as address:
+        yield address
+
+
+@pytest.fixture
+def pipeline(broker, tmp_path, clickhouse_url):
+    """Workers that reach ClickHouse by URL."""
+    with closing(Pipeline(broker, tmp_path, clickhouse_url=clickhouse_url, id_key="k" * 32, partitions=4)) as pipeline:
+        yield pipeline
+
+
+@pytest.fixture
+def embedded_pipeline(broker, tmp_path):
+    """Workers with ClickHouse inside them, as by default."""
+    with closing(Pipeline(broker, tmp_path)) as pipeline:
+        yield pipeline

@@ -1,0 +1,71 @@
+"""A topic, a database and worker processes between them."""
+
+import json
+import signal
+import subprocess
+import sys
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+from kafka import KafkaProducer
+
+from tests.rig.broker import lag_of, wait_until
+from tests.rig.command import TONEWIRE, environment, json_lines, tonewire
+
+COMPARED = "conversation_id, role, text, sentiment, p_negative, score, intent, intent_confidence, faq, topic, bundle"
+
+
+class Pipeline:
+    def __init__(self, broker, folder, **settings):
+        self.name = f"t{uuid.uuid4().hex[:12]}"
+        self.broker, self.folder, self.workers = broker, folder, []
+        names = {"topic": self.name, "group": self.name, "database": self.name}
+        self.settings = {"broker": broker, "data_dir": folder / "data", "session_timeout_s": 6} | names | settings
+
+    def send(self, *files):
+        result = tonewire("send", *files, **self.settings)
+        assert result.returncode == 0, result.stderr
+
+    def produce(self, records):
+        """Raw (key, value) pairs; a value that is not bytes or None is sent as JSON."""
+        with closing(KafkaProducer(bootstrap_servers=self.broker)) as producer:
+            for key, value in records:
+                raw = value if value is None or isinstance(value, bytes) else json.dumps(value).encode()
+                producer.send(self.name, raw, key=key).get(30)
+
+    def start_worker(self, fault=None, **settings):
+        """Returns once it has its partitions. `fault` names one of faulty_worker.py."""
+        log = self.folder / f"worker-{len(self.workers)}.log"
+        program = [sys.executable, Path(__file__).with_name("faulty_worker.py"), fault] if fault else [TONEWIRE]
+        with log.open("w") as output:
+            worker = subprocess.Popen([*program, "worker"], stderr=output, env=environment(**self.settings | settings))
+        worker.log = log.read_text
+        self.workers.append(worker)
+        wait_until(lambda: "reading partitions" in worker.log() or worker.poll() is not None, "the worker to start")
+        assert "reading partitions" in worker.log(), worker.log()
+        return worker
+
+    def lag(self):
+        return lag_of(self.broker, self.name, self.settings["group"])
+
+    def drain(self, leaving=0, seconds=90):
+        with self.lag() as lag:
+            wait_until(lambda: lag() <= leaving, "the workers to commit every record", seconds)
+
+    def query(self, sql):
+        return json_lines(tonewire("query", sql, **self.settings))
+
+    def stored(self):
+        return self.query(f"SELECT {COMPARED} FROM turns ORDER BY conversation_id, position")
+
+    def close(self):
+        for worker in self.workers:
+            worker.send_signal(signal.SIGKILL)
+            worker.wait()
+
+
+def labelled(*files):
+    """What `tonewire label` prints, in the shape of `Pipeline.stored`."""
+    rows = sorted(json_lines(tonewire("label", *files)), key=lambda row: row["conversation_id"].encode())
+    return [{name: row[name] for name in COMPARED.split(", ")} for row in rows]

@@ -1,0 +1,1 @@
+"""Turning labelled conversations into a bundle. Needs the `train` extra."""

@@ -1,0 +1,80 @@
+"""Rebuilds the starter bundle: python training/starter/build.py DATA_FOLDER OUT_FOLDER
+
+Only the public sets' train splits are read.
+"""
+
+import gzip
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tonewire.models.label import SENTIMENTS
+
+Row = dict[str, Any]
+
+HERE = Path(__file__).parent
+PER_INTENT = 30
+PER_SENTIMENT = {
+    "goemotions": {"very_negative": 300, "negative": 400, "neutral": 700, "positive": 200, "very_positive": 150},
+    "cebab": {"very_negative": 100, "negative": 200, "positive": 100, "very_positive": 100},  # Three stars is mixed.
+    "kote": {"very_negative": 150, "negative": 200, "neutral": 70, "positive": 100, "very_positive": 50},
+    "nsmc": {"negative": 200, "positive": 200},
+}
+"""Few enough that reviews and comments add real people's wording without outweighing the support conversations."""
+
+
+def read(data: Path, name: str) -> list[Row]:
+    with gzip.open(data / name / "train.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def sample(rows: list[Row], count: int) -> list[Row]:
+    return random.Random(0).sample(rows, min(count, len(rows)))
+
+
+def sentiments(data: Path) -> Iterator[Row]:
+    for name, counts in PER_SENTIMENT.items():
+        rows = read(data, name)
+        for level, count in counts.items():
+            yield from sample([row for row in rows if row["sentiment"] == level], count)
+
+
+def intents(data: Path) -> Iterator[Row]:
+    for name, mapping in tomllib.loads((HERE / "intents.toml").read_text()).items():
+        by_intent = defaultdict(list)
+        for row in read(data, name):
+            by_intent[(row["intent"] or [""])[-1]].append(row)
+        for ours, theirs in mapping.items():
+            for intent in theirs:
+                path = ours.split("/") if ours else []
+                yield from (row | {"intent": path} for row in sample(by_intent[intent], PER_INTENT))
+
+
+def star(data: Path) -> Iterator[Row]:
+    lines = (HERE / "star_sentiment.jsonl").read_text().splitlines()
+    labelled = {row["conversation_id"]: row["levels"] for row in map(json.loads, lines)}
+    for row in read(data, "star"):
+        if (levels := labelled.get(row["conversation_id"])) is not None:
+            # STAR's intent describes the whole conversation, so it says nothing of this turn.
+            yield row | {"intent": None, "sentiment": SENTIMENTS[levels.get(str(row["turn"]), 3) - 1]}
+
+
+def main(data: Path, out: Path) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        public = Path(folder) / "public.jsonl"
+        rows = (*sentiments(data), *intents(data), *star(data))
+        public.write_text("".join(json.dumps(row | {"borrowed": True}) + "\n" for row in rows))
+        files = [*sorted((HERE / "conversations").glob("*.jsonl")), public]
+        tonewire = Path(sys.executable).with_name("tonewire")
+        return subprocess.call([tonewire, "train", *files, "--recipe", HERE / "recipe.toml", "--out", out])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(Path, sys.argv[1:])))

@@ -1,0 +1,1 @@
+"""The `tonewire` command: wiring and no logic."""

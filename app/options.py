@@ -1,0 +1,85 @@
+"""Filling each folder's settings from flags, then `TONEWIRE_*` variables, then `tonewire.toml`."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_type_hints
+
+import msgspec
+import typer
+
+from tonewire.analytics.settings import StoreSettings
+from tonewire.models.settings import ModelSettings
+from tonewire.streams.settings import KafkaSettings, WorkerSettings
+from tonewire.transcripts.errors import TonewireError
+from tonewire.transcripts.settings import ReadSettings
+
+GROUPS: dict[type[msgspec.Struct], str] = {
+    ReadSettings: "Reading",
+    ModelSettings: "Models",
+    KafkaSettings: "Kafka",
+    WorkerSettings: "Worker",
+    StoreSettings: "ClickHouse",
+}
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command one option for each field of each settings parameter that it has."""
+    parameters = inspect.signature(command).parameters.values()
+    groups = {parameter.name: parameter.annotation for parameter in parameters if parameter.annotation in GROUPS}
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        command(**{name: _fill(group, given) for name, group in groups.items()}, **given)
+
+    own = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters if p.name not in groups]
+    added = [_option(group, field) for group in groups.values() for field in msgspec.structs.fields(group)]
+    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return run
+
+
+def file_defaults() -> dict[str, object]:
+    """The settings in `tonewire.toml` of the current folder, or in the file that `TONEWIRE_CONFIG` names."""
+    named = os.environ.get("TONEWIRE_CONFIG")
+    path = Path(named or "tonewire.toml")
+    if not named and not path.exists():
+        return {}
+    types = {field.name: field.type for group in GROUPS for field in msgspec.structs.fields(group)}
+    try:
+        written = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
+        raise TonewireError(f"{path}: {error}") from None
+    values = {}
+    for spelling, value in written.items():
+        if (name := spelling.lower().replace("-", "_")) not in types:
+            raise TonewireError(f"{path}: unknown setting {spelling!r}; the settings are {', '.join(types)}")
+        values[name] = _checked(value, types[name], f"{path}: {spelling}")
+    return values
+
+
+def _option(group: type[msgspec.Struct], field: msgspec.structs.FieldInfo) -> inspect.Parameter:
+    kind, meta = get_type_hints(group)[field.name], get_args(field.type)[1]
+    option = typer.Option(
+        help=meta.description,
+        envvar=f"TONEWIRE_{field.name.upper()}",
+        rich_help_panel=GROUPS[group],
+        show_default=field.default is not None,  # Or help would print a password from the settings file.
+    )
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=Annotated[kind, option]
+    )
+
+
+def _fill(group: type[msgspec.Struct], given: dict[str, Any]) -> msgspec.Struct:
+    fields = msgspec.structs.fields(group)
+    return group(**{f.name: _checked(given.pop(f.name), f.type, "--" + f.name.replace("_", "-")) for f in fields})
+
+
+def _checked(value: object, kind: Any, source: str) -> object:
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise TonewireError(f"{source}: {error}") from None

@@ -1,0 +1,79 @@
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.rig.command import TONEWIRE, environment, json_lines, tonewire, write_lines
+
+LABEL_FIELDS = ["sentiment", "p_negative", "score", "intent", "intent_confidence", "faq", "topic", "bundle"]
+
+
+def test_a_file_its_gzip_and_standard_input_give_what_the_api_gives(traffic, turns, labeller, tmp_path):
+    (packed := tmp_path / "turns.jsonl.gz").write_bytes(gzip.compress(traffic.read_bytes()))
+    lines = json_lines(tonewire("label", traffic, device="cpu"))
+    assert json_lines(tonewire("label", packed, device="cpu")) == lines
+    assert json_lines(tonewire("label", stdin=traffic.read_text(encoding="utf-8"), device="cpu")) == lines
+    assert [(line["text"], line["score"]) for line in lines] == [
+        (e.turn.text, e.label.score) for e in labeller.stream(turns)
+    ]
+    assert list(lines[0])[-len(LABEL_FIELDS) :] == LABEL_FIELDS
+
+
+def test_good_rows_are_labelled_around_a_bad_one_and_the_exit_status_says_so(tmp_path):
+    rows = [{"text": "hello"}, {"conversation_id": "c", "role": "boss", "text": "hi"}, {"text": "thanks"}]
+    result = tonewire("label", path := write_lines(tmp_path / "turns.jsonl", rows))
+    assert result.returncode == 1
+    assert [json.loads(line)["text"] for line in result.stdout.splitlines()] == ["hello", "thanks"]
+    assert f"{path}, line 2: unknown role 'boss'" in result.stderr
+
+
+def test_a_turn_from_an_open_pipe_is_labelled_without_waiting_for_more():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([TONEWIRE, "label"], env=environment(), **pipes) as process:
+        for text in ("hello", "goodbye"):
+            process.stdin.write(json.dumps({"text": text}) + "\n")
+            assert json.loads(process.stdout.readline())["text"] == text
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback(traffic):
+    command = f"cat '{traffic}' | '{TONEWIRE}' label | head -1"
+    result = subprocess.run(command, shell=True, capture_output=True, text=True, env=environment())
+    assert result.stdout.count("\n") == result.stderr.count("\n") == 1
+
+
+def test_personal_data_is_masked_in_text_and_attributes():
+    row = {"text": "It is 4111 1111 1111 1111", "attributes": {"contact": "someone@example.com", "tier": 2}}
+    (line,) = json_lines(tonewire("label", stdin=json.dumps(row)))
+    assert (line["text"], line["attributes"]) == ("It is [CARD]", {"contact": "[EMAIL]", "tier": "2"})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--device", "cuda"], "CUDA cannot run here"),
+        (["--bundle", "nowhere"], "nowhere: no manifest.json"),
+        (["--timezone", "Mars/Base"], "unknown time zone"),
+        (["--threads", "0"], "--threads: Expected `int` >= 1"),
+        (["nothing.jsonl"], "nothing.jsonl: no such file"),
+    ],
+)
+def test_a_mistake_gives_one_clear_line(arguments, message, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    result = tonewire("label", *arguments)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert message in result.stderr
+
+
+def test_auto_names_the_device_that_it_chose(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert tonewire("label").stderr.endswith(" on cpu\n")
+
+
+def test_labelling_loads_no_training_library_and_no_service_client():
+    script = (
+        "import sys, tonewire.app.cli, tonewire.models; tonewire.models.Labeller(device='cpu'); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"torch", "transformers", "onnx", "faust", "chdb", "kafka"} & set(loaded)

@@ -17,7 +17,7 @@ lint: .venv/developing
 	@mkdir -p build/links/tonewire && touch build/links/tonewire/__init__.py
 	@for folder in $(FOLDERS); do ln -sfn ../../../$$folder build/links/tonewire/$$folder; done
 	$(BIN)/mypy -p tonewire
-	PYTHONPATH=build/links $(BIN)/lint-imports
+	PYTHONPATH=build/links $(BIN)/lint-imports --no-logo
 
 bench: .venv/developing
 	$(BIN)/python -m benchmarks.$(or $(NAME),worker) $(DATA) $(ARGS)

@@ -14,6 +14,7 @@ CUSTOMER, AGENT = 0, 1
 
 _UNKNOWN_TOKENS = ("<unk>", "[UNK]")
 _MIN_KNOWN_SHARE = 0.5
+_STRAIGHT_QUOTES = str.maketrans("‘’´“”", "'''\"\"")
 
 
 class Reading(msgspec.Struct, frozen=True, gc=False):
@@ -43,10 +44,11 @@ class Reader:
         """None for a turn that the models cannot judge. It gets no score and leaves the context as it was."""
         if turn.role == "system" or declared_language(turn.language) not in self._languages:
             return None
-        words = split_words(turn.text)
+        text = turn.text if turn.text.isascii() else turn.text.translate(_STRAIGHT_QUOTES)
+        words = split_words(text)
         if not words or detected_language(words) not in self._languages:
             return None
-        ids = self._tokenizer.encode(turn.text, add_special_tokens=False).ids
+        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
         if not ids or (not self._unknown.isdisjoint(ids) and self._foreign_script(words)):
             return None
         # Pieces of equal size, so that the last is never a few tokens without their sentence.

@@ -1,7 +1,6 @@
 """Readable words, for the bags that the topic models read."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -15,7 +14,7 @@ _MAX_COUNT = np.iinfo(np.uint8).max
 
 def split_words(text: str) -> list[str]:
     """Runs of letters, in lower case. Redaction masks are not words."""
-    return _WORD.findall(unicodedata.normalize("NFC", MASK.sub(" ", text)).lower())
+    return _WORD.findall(MASK.sub(" ", text).lower())
 
 
 def is_hangul(word: str) -> bool:

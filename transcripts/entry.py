@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+import unicodedata
 from datetime import UTC
 
 import msgspec
@@ -37,7 +38,8 @@ def turn_id(turn: Turn, key: bytes) -> bytes:
 
 def redacted(turn: Turn, awaiting: str) -> tuple[Turn, str]:
     """The turn without personal data in its text or attributes, and what the redactor awaits next."""
-    text, awaiting = redact(turn.text, turn.role, awaiting)
+    # macOS can spell Hangul letter by letter, which neither the redactor nor the tokenizer would know.
+    text, awaiting = redact(unicodedata.normalize("NFC", turn.text), turn.role, awaiting)
     attributes = {name: redact(value, "system", "")[0] for name, value in turn.attributes.items()}
     if text == turn.text and attributes == turn.attributes:
         return turn, awaiting

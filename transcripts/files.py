@@ -54,6 +54,8 @@ def read_rows(
         # Files joined with `cat` carry a mark at each seam.
         if not (line := line.removeprefix(codecs.BOM_UTF8)).strip():
             continue
+        if number == 1 and line.strip() in (b"[", b"{", b"[{"):
+            raise TonewireError(f"{name}: this is JSON spread over many lines; write one turn a line, as `jq -c` does")
         place = f"{name}, line {number}"
         try:
             fields = decode_fields(line)

@@ -1,12 +1,16 @@
 import random
+import re
+import unicodedata
 from itertools import pairwise
+from pathlib import Path
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from tonewire.models import Labeller
+from tonewire.models import Conversation, Labeller
 from tonewire.models.shelf import Shelf
 from tonewire.transcripts import TonewireError, Turn
 
@@ -110,6 +114,11 @@ def test_a_supported_or_unknown_language_tag_changes_nothing(labeller, language)
     assert labels(labeller, "Hi, about my bill", language=language) == labels(labeller, "Hi, about my bill")
 
 
+def test_how_a_keyboard_spells_the_same_words_changes_nothing(labeller):
+    plain = labels(labeller, "Where's my refund?", "환불은 언제 되나요?")
+    assert labels(labeller, "WHERE’S MY\u00a0REFUND?", unicodedata.normalize("NFD", "환불은 언제 되나요?")) == plain
+
+
 def test_an_unsupported_turn_leaves_the_context_as_it_was(labeller):
     first, foreign, last = labels(labeller, "Hi, about my bill", "我想取消我的订单", "ok")
     assert [first, last] == labels(labeller, "Hi, about my bill", "ok")
@@ -146,3 +155,13 @@ def test_state_comes_back_whole_from_disk(labeller, turns):
     shelf = Shelf(in_memory=3)
     shelf.keep(states)
     assert shelf.fetch([*states, None, "new"]) == states
+
+
+def test_the_manuals_examples_run(capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
+    assert capsys.readouterr().out.count("\n") == 3
+    state = names["conversations"]["c-1"]
+    assert state.turns == 3
+    assert msgspec.msgpack.decode(msgspec.msgpack.encode(state), type=Conversation) == state

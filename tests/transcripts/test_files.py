@@ -85,6 +85,11 @@ def test_a_cut_gzip_file_is_an_error(tmp_path):
         read(tmp_path, gzip.compress(LINE)[:-9])
 
 
+def test_indented_json_gets_one_message_and_not_one_a_line(tmp_path):
+    with pytest.raises(TonewireError, match="one turn a line"):
+        read(tmp_path, json.dumps([CLEAN], indent=2).encode(), on_invalid=print)
+
+
 def test_a_row_without_a_conversation_is_a_customers_turn_that_stands_alone(tmp_path):
     assert read(tmp_path, b'{"text": "hi"}') == [Turn(None, "customer", "hi")]
 

@@ -30,6 +30,15 @@ _SESSION = {
     "input_format_parallel_parsing": 0,
     "output_format_json_quote_64bit_integers": 0,
 }
+_LASTING = (
+    "UNKNOWN_TABLE",
+    "UNKNOWN_DATABASE",
+    "ACCESS_DENIED",
+    "AUTHENTICATION_FAILED",
+    "CANNOT_PARSE",
+    "INCORRECT_DATA",
+)
+"""Errors that waiting cannot cure. Any other may be an outage."""
 _encoder = msgspec.json.Encoder()
 
 
@@ -91,7 +100,8 @@ class Database:
                 self.close()
             names = re.findall(r"\(([A-Z_]{5,})\)", str(error))
             cause = str(error).strip() if whole_errors else names[-1] if names else type(error).__name__
-            raise StoreUnavailable(f"{self.name} refused: {cause}") from None
+            kind = TonewireError if cause.startswith(_LASTING) else StoreUnavailable
+            raise kind(f"{self.name} refused: {cause}") from None
 
     def _connect(self) -> Client:
         settings = self._settings
@@ -99,7 +109,7 @@ class Database:
             client = clickhouse_connect.get_client(dsn=settings.clickhouse_url, autogenerate_session_id=False)
             self._opened.callback(client.close)
         else:
-            client = self._opened.enter_context(open_embedded(Path(settings.data_dir).expanduser()))
+            client = self._opened.enter_context(open_embedded(settings.folder()))
         name = {"database": settings.database}
         # Asking first lets a user who may not create databases use one that was made for them.
         if not client.raw_query(query_text("has_database"), name):

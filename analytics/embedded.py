@@ -10,7 +10,7 @@ from tempfile import NamedTemporaryFile
 
 import clickhouse_connect
 from clickhouse_connect.driver import Client
-from clickhouse_connect.driver.exceptions import OperationalError
+from clickhouse_connect.driver.exceptions import OperationalError, ProgrammingError
 from filelock import FileLock, Timeout
 from urllib3 import PoolManager
 
@@ -23,6 +23,9 @@ _OWNER_START_SECONDS = 20
 @contextmanager
 def open_embedded(folder: Path) -> Iterator[Client]:
     """Only one process can open the folder, so that one serves it to the others, at the address in `bridge.url`."""
+    path = str((folder / "clickhouse").resolve())
+    if "?" in path:  # chDB would take the rest for options, and write elsewhere.
+        raise TonewireError(f"cannot use {folder}: its path holds a question mark; choose another --data-dir")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = FileLock(folder / "owner.lock", thread_local=False)
@@ -34,8 +37,7 @@ def open_embedded(folder: Path) -> Iterator[Client]:
             yield guest
         return
     try:
-        path = str((folder / "clickhouse").resolve())
-        with closing(clickhouse_connect.get_client(interface="chdb", path=path)) as client, serve_bridge(path) as url:
+        with closing(_open_engine(path)) as client, serve_bridge(path) as url:
             _write_private(folder / "bridge.url", url)
             yield client
     finally:
@@ -49,6 +51,13 @@ def embedded_key(folder: Path) -> str:
         if not (path := folder / "id.key").exists():
             _write_private(path, secrets.token_hex(32))
         return path.read_text().strip()
+
+
+def _open_engine(path: str) -> Client:
+    try:
+        return clickhouse_connect.get_client(interface="chdb", path=path)
+    except (ValueError, ProgrammingError) as error:
+        raise TonewireError(f"embedded ClickHouse cannot open {path}: {error}") from None
 
 
 def _own_or_join(lock: FileLock, address: Path) -> Client | None:

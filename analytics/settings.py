@@ -1,5 +1,7 @@
 """Settings for ClickHouse."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -15,6 +17,9 @@ class StoreSettings(Struct, frozen=True):
         Annotated[str, Meta(min_length=32)] | None,
         Meta(description="Secret that keys turn ids. A server needs it; embedded makes one."),
     ] = None
+
+    def folder(self) -> Path:
+        return Path(os.path.expanduser(self.data_dir))
 
     def __repr__(self) -> str:
         return f"StoreSettings(database={self.database!r})"

@@ -3,7 +3,6 @@
 import hmac
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -13,14 +12,10 @@ from tonewire.analytics.database import Database
 from tonewire.analytics.embedded import embedded_key
 from tonewire.analytics.schema import migrate
 from tonewire.analytics.settings import StoreSettings
-from tonewire.models.batching import by_size
 from tonewire.models.label import Labelled
 from tonewire.transcripts.entry import Entry
 from tonewire.transcripts.errors import Reason, TonewireError
 from tonewire.transcripts.turn import Role, Turn
-
-_MAX_PARAMETER_BYTES = 48_000
-"""With quotes and escapes, under the 128 KiB that a server allows for one field of a request."""
 
 
 class Place(msgspec.Struct, frozen=True, gc=False):
@@ -73,7 +68,7 @@ class Store:
         self.database = Database(settings, create=True)
         try:
             migrate(self.database)
-            self.key = (settings.id_key or embedded_key(Path(settings.data_dir).expanduser())).encode()
+            self.key = (settings.id_key or embedded_key(settings.folder())).encode()
             self._check_key()
         except BaseException:
             self.close()
@@ -85,8 +80,7 @@ class Store:
 
     def history(self, conversations: Collection[str]) -> list[Stored]:
         """Their turns, each conversation's in the order of arrival."""
-        chunks = by_size(conversations, lambda name: len(name.encode()) + 4, len(conversations), _MAX_PARAMETER_BYTES)
-        return [row for chunk in chunks for row in self.database.rows("history", Stored, conversations=chunk)]
+        return self.database.rows("history", Stored, conversations=list(conversations))
 
     def close(self) -> None:
         self.database.close()

@@ -41,6 +41,6 @@ def _start(
 def main() -> None:
     try:
         app()
-    except TonewireError as error:
+    except (TonewireError, OSError) as error:
         say(error)
         sys.exit(1)

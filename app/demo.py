@@ -41,6 +41,8 @@ def demo(
 
     inputs = Inputs([file or str(SAMPLE)], reading)
     turns = addressed(inputs.turns(file, bar=False)) if file else endless(list(read_turns(SAMPLE)))
+    if file and not Path(file).is_file():
+        turns = iter(list(turns))  # Waiting on a quiet pipe later would block the worker.
     working, screen = WorkerSettings(), Screen()
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tonewire-demo-"))

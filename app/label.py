@@ -1,5 +1,6 @@
 """`tonewire label`"""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +21,7 @@ Files = Annotated[list[str] | None, typer.Argument(help="JSON Lines, plain or gz
 
 
 def open_labeller(settings: ModelSettings, key: bytes = b"") -> Labeller:
-    bundle = Path(settings.bundle).expanduser() if settings.bundle else None
+    bundle = os.path.expanduser(settings.bundle) if settings.bundle else None
     return Labeller(bundle, device=settings.device, threads=settings.threads, key=key)
 
 

@@ -12,6 +12,11 @@ from tonewire.models.labeller import BATCH_CHARACTERS, BATCH_TURNS, Labeller
 from tonewire.streams.records import Arrival
 from tonewire.transcripts.entry import Entry
 
+_NAMES_AT_ONCE = 512
+"""Bounds how much history is in memory after a restart."""
+_NAME_BYTES_AT_ONCE = 48_000
+"""With quotes and escapes, under the 128 KiB that a ClickHouse server allows for a query's parameter."""
+
 
 class _Held(NamedTuple):
     state: Conversation
@@ -46,9 +51,14 @@ class OpenConversations:
             else:
                 behind.add(name)
 
+        for names in by_size(behind, lambda name: len(name.encode()) + 4, _NAMES_AT_ONCE, _NAME_BYTES_AT_ONCE):
+            states |= self._rebuild(names, first_offsets)
+        return states
+
+    def _rebuild(self, names: Sequence[str], first_offsets: Mapping[tuple[str, int], int]) -> dict[str, Conversation]:
+        states = dict.fromkeys(names, Conversation())
         missed: list[Entry] = []
-        states |= dict.fromkeys(behind, Conversation())
-        for name, rows in groupby(self._store.history(behind), key=lambda row: row.conversation_id):
+        for name, rows in groupby(self._store.history(names), key=lambda row: row.conversation_id):
             # Rows from this batch on are left out, so a redelivered record is simply labelled and written again.
             earlier = [r.entry() for r in rows if r.offset < first_offsets.get((r.source, r.partition), r.offset + 1)]
             if (held := self._held.get(name)) and b"".join(entry.id for entry in earlier).startswith(held.state.seen):

@@ -14,6 +14,7 @@ MAX_RECORD_BYTES = 1_000_000
 
 Fields = dict[str, object]
 _Name = Annotated[str, msgspec.Meta(max_length=1024)] | int | None
+_NAMES = {name.replace("_", ""): name for name in Turn.__struct_fields__}
 _decode_json = msgspec.json.Decoder().decode
 
 
@@ -34,7 +35,7 @@ class _Given(msgspec.Struct, frozen=True):
 
 
 def decode_fields(record: bytes) -> Fields:
-    """The object's fields under lower-case names. Raises `InvalidTurn`."""
+    """The object's fields under our spelling of their names. Raises `InvalidTurn`."""
     if len(record) > MAX_RECORD_BYTES:
         raise InvalidTurn("too_large", f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes")
     try:
@@ -45,8 +46,8 @@ def decode_fields(record: bytes) -> Fields:
         raise InvalidTurn("not_json", f"not one JSON object in UTF-8 ({error})") from None
     if not isinstance(value, dict):
         raise InvalidTurn("not_json", "not a JSON object; write one object for each turn")
-    # A name that is already in lower case wins over its other spellings.
-    return {name.strip().lower(): field for name, field in value.items()} | value
+    # A name that is spelled our way wins over its other spellings.
+    return {_our_spelling(name): field for name, field in value.items()} | value
 
 
 def to_turn(fields: Fields, zone: tzinfo | None, received: datetime) -> Turn:
@@ -58,7 +59,7 @@ def to_turn(fields: Fields, zone: tzinfo | None, received: datetime) -> Turn:
     conversation_id = _name(given.conversation_id)
     if given.text is None:
         raise InvalidTurn("missing_field", "no `text` field")
-    if given.role is None and conversation_id is not None:
+    if given.role is None and (conversation_id is not None or "speaker" in fields):
         raise InvalidTurn("missing_field", "no `role` field")
     time = given.timestamp if given.time in (None, "") else given.time
     return Turn(
@@ -73,6 +74,12 @@ def to_turn(fields: Fields, zone: tzinfo | None, received: datetime) -> Turn:
         language=_name(given.language),
         attributes={name: _attribute(value) for name, value in (given.attributes or {}).items()},
     )
+
+
+def _our_spelling(name: str) -> str:
+    """`Conversation ID` and `conversationId` are `conversation_id`."""
+    bare = name.lower().replace("_", "").replace("-", "").replace(" ", "")
+    return _NAMES.get(bare, bare)
 
 
 def _name(value: str | int | None) -> str | None:

@@ -1,9 +1,11 @@
 """A turn as it enters its conversation: identified by its raw words, then redacted."""
 
 import hmac
+import re
 import secrets
 import unicodedata
 from datetime import UTC
+from itertools import starmap
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +14,7 @@ from tonewire.transcripts.redaction import redact
 from tonewire.transcripts.turn import Turn
 
 ID_BYTES = 16
+_NAME_BREAK = re.compile(r"[_.-]|(?<=[a-z])(?=[A-Z])")
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -40,7 +43,15 @@ def redacted(turn: Turn, awaiting: str) -> tuple[Turn, str]:
     """The turn without personal data in its text or attributes, and what the redactor awaits next."""
     # macOS can spell Hangul letter by letter, which neither the redactor nor the tokenizer would know.
     text, awaiting = redact(unicodedata.normalize("NFC", turn.text), turn.role, awaiting)
-    attributes = {name: redact(value, "system", "")[0] for name, value in turn.attributes.items()}
+    attributes = dict(starmap(_redacted_attribute, turn.attributes.items()))
     if text == turn.text and attributes == turn.attributes:
         return turn, awaiting
     return replace(turn, text=text, attributes=attributes), awaiting
+
+
+def _redacted_attribute(name: str, value: str) -> tuple[str, str]:
+    """The value is read after its name, since only `pin` says that 4821 is a secret."""
+    name = redact(name, "system", "")[0]
+    lead = _NAME_BREAK.sub(" ", name) + ": "
+    masked = redact(lead + value, "system", "")[0]
+    return name, masked.removeprefix(lead)

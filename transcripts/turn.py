@@ -34,6 +34,8 @@ class Turn(msgspec.Struct, frozen=True, omit_defaults=True):
             raise InvalidTurn("unknown_role", f"unknown role{shown}; use one of {', '.join(ROLES)}")
         if (size := len(self.text.encode())) > MAX_TEXT_BYTES:
             raise InvalidTurn("too_large", f"the text has {size:,} bytes, over the limit of 64 KiB; split the turn")
+        if self.attributes and len(msgspec.json.encode(self.attributes)) > MAX_TEXT_BYTES:
+            raise InvalidTurn("too_large", "the attributes are over the limit of 64 KiB")
         if self.time is not None and self.time.utcoffset() is None:
             raise InvalidTurn("invalid_time", "the time has no zone; add one, or name it with --timezone")
 

@@ -72,9 +72,16 @@ def test_a_server_needs_a_key(store_settings):
 
 
 def test_a_failed_insert_does_not_quote_the_row(store):
-    with pytest.raises(StoreUnavailable) as failure:
+    with pytest.raises(TonewireError) as failure:
         store.database.insert("turn_rows", [{"text": "my secret", "position": "my secret"}])
     assert "secret" not in str(failure.value)
+
+
+def test_a_dropped_table_is_not_mistaken_for_an_outage(store):
+    store.database.command("DROP TABLE history_rows")
+    with pytest.raises(TonewireError, match="UNKNOWN_TABLE") as failure:
+        store.history(["c"])
+    assert not isinstance(failure.value, StoreUnavailable)
 
 
 def test_a_users_query_cannot_write(store, store_settings):

@@ -44,9 +44,15 @@ def test_a_reader_that_leaves_early_causes_no_traceback(traffic):
 
 
 def test_personal_data_is_masked_in_text_and_attributes():
-    row = {"text": "It is 4111 1111 1111 1111", "attributes": {"contact": "someone@example.com", "tier": 2}}
+    row = {
+        "text": "It is 4111 1111 1111 1111",
+        "attributes": {"contact": "someone@example.com", "tier": 2, "card_pin": 4821},
+    }
     (line,) = json_lines(tonewire("label", stdin=json.dumps(row)))
-    assert (line["text"], line["attributes"]) == ("It is [CARD]", {"contact": "[EMAIL]", "tier": "2"})
+    assert (line["text"], line["attributes"]) == (
+        "It is [CARD]",
+        {"contact": "[EMAIL]", "tier": "2", "card_pin": "[SECRET]"},
+    )
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,29 @@ def test_aborted_transactions_are_not_counted_and_leave_no_lag(pipeline):
     assert [row["text"] for row in pipeline.stored()] == [f"turn {number}" for number in range(0, 41, 2)]
 
 
+def test_variables_meant_for_other_programs_do_not_steer_faust(pipeline, tmp_path, monkeypatch):
+    monkeypatch.setenv("BROKER_URL", f"kafka://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("CONSUMER_AUTO_OFFSET_RESET", "latest")
+    pipeline.send(write_lines(tmp_path / "backlog.jsonl", [said("hello")]))
+    pipeline.start_worker()
+    pipeline.drain()
+    assert len(pipeline.stored()) == 1
+
+
+def test_a_header_that_cannot_be_read_stops_the_worker_and_names_the_record(pipeline):
+    class Latin1(str):
+        def encode(self, *_):
+            return super().encode("latin-1")
+
+    worker = pipeline.start_worker(partitions=1)
+    pipeline.produce([(b"c", said("hello"))])
+    pipeline.drain()
+    with closing(KafkaProducer(bootstrap_servers=pipeline.broker)) as producer:
+        producer.send(pipeline.name, b"{}", key=b"c", headers=[(Latin1("région"), b"")]).get(30)
+    assert worker.wait(60) == 1
+    assert "at offset 1;" in worker.log().splitlines()[-1]
+
+
 def test_every_compression_is_read(pipeline):
     pipeline.start_worker(partitions=1)
     codecs = ["gzip", "snappy", "lz4", "zstd"]

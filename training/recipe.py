@@ -26,7 +26,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     window: Annotated[int, msgspec.Meta(ge=2)] = 8
     epochs: Count = 4
     batch_turns: Count = 48
-    encoder_rate: Rate = 1.5e-4
+    encoder_rate: Rate = 3e-4
     head_rate: Rate = 2e-3
     dropout: Share = 0.1
     validation_share: Annotated[float, msgspec.Meta(gt=0, le=0.5)] = 0.08

@@ -4,6 +4,7 @@ import ctypes
 import io
 import logging
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import NamedTuple
 
 import numpy as np
@@ -115,7 +116,9 @@ def _open_on_cuda(bundle: Bundle, threads: int) -> onnxruntime.InferenceSession:
         ctypes.CDLL("libcuda.so.1")
     except OSError:
         raise unavailable("no NVIDIA driver is installed") from None
-    onnxruntime.preload_dlls()
+    onnxruntime.set_default_logger_severity(_FATAL_ONLY)
+    with redirect_stdout(io.StringIO()):  # It prints what it cannot find, which would land among the labels.
+        onnxruntime.preload_dlls()
     try:
         session = _open(bundle, CUSTOMER_ENCODER, threads, _CUDA)
     except InvalidBundle as error:

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 from tests.rig.command import TONEWIRE, environment, json_lines, tonewire, write_lines
@@ -75,6 +76,15 @@ def test_a_mistake_gives_one_clear_line(arguments, message, monkeypatch):
 def test_auto_names_the_device_that_it_chose(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert tonewire("label").stderr.endswith(" on cpu\n")
+
+
+def test_a_driver_without_a_usable_gpu_leaves_the_output_clean(tmp_path, monkeypatch):
+    (tmp_path / "libcuda.so.1").symlink_to(msgspec._core.__file__)  # Any library that loads will pass for the driver.
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    fallen_back, refused = (tonewire("label", stdin='{"text": "hi"}', device=device) for device in ("auto", "cuda"))
+    assert len(json_lines(fallen_back)) == fallen_back.stderr.count("\n") == 1
+    assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (1, "", 1)
 
 
 def test_labelling_loads_no_training_library_and_no_service_client():

@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import zip_longest
 from pathlib import Path
 
-from rich import print
+import rich
 from rich.table import Table
 
 from benchmarks.sets import find_sets
@@ -40,7 +40,7 @@ def main(data: Path) -> int:
             exact &= not differing and records["n"] == sent
             counts = (f"{count:,}" for count in (len(expected), len(stored), differing))
             table.add_row(run, at_kill, *counts, f"{records['n']:,} of {sent:,}")
-    print(table)
+    rich.print(table)
     print("met: one row a turn, equal to `tonewire label`" if exact else "MISSED: the stored rows differ")
     return int(not exact)
 

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import psutil
-from rich import print
+import rich
 from rich.table import Table
 
 from benchmarks.peers import stock_peer, tuned_peer, turns_per_cpu_second
@@ -71,7 +71,7 @@ def main(data: Path) -> int:
             ratios.append(ours / peers[0])
             memories.append(memory)
     met = min(ratios) >= MIN_TIMES_STOCK and max(memories) < MAX_MEMORY_MB
-    print(table)
+    rich.print(table)
     print(
         f"{'met' if met else 'MISSED'}: at least {min(ratios):.1f} times the stock peer (target {MIN_TIMES_STOCK}), "
         f"in at most {max(memories):,.0f} MB (limit {MAX_MEMORY_MB:,})"

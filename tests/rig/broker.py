@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from hashlib import sha256
 from pathlib import Path
 
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition, errors
 
 POM = Path(__file__).with_name("pom.xml")
 JARS = Path(__file__).parents[2] / "build" / f"kafka-{sha256(POM.read_bytes()).hexdigest()[:8]}"
@@ -73,7 +73,7 @@ def apache_kafka(folder):
     try:
         wait_until(lambda: _listening(port), f"Kafka to listen; see {folder}/kafka.log")
         with closing(KafkaAdminClient(bootstrap_servers=f"127.0.0.1:{port}")) as admin:
-            wait_until(lambda: admin.describe_cluster()["brokers"], "Kafka to register")
+            wait_until(lambda: _coordinating(admin), "Kafka to coordinate groups")
         yield f"127.0.0.1:{port}"
     finally:
         broker.kill()
@@ -95,6 +95,13 @@ def lag_of(broker, topic, group):
             return sum(end - (committed[tp].offset if tp in committed else 0) for tp, end in ends.items())
 
         yield lag
+
+
+def _coordinating(admin):
+    try:
+        return admin.list_group_offsets("any")
+    except errors.BrokerResponseError:
+        return False
 
 
 def _listening(port):

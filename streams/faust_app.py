@@ -79,11 +79,14 @@ class _Transport(driver.Transport):
 
 
 class _App(faust.App):
+    def _create_directories(self) -> None:
+        """They are for Tables, and would litter the current folder."""
+
     def _new_transport(self) -> _Transport:
         return _Transport(self.conf.broker_consumer, self)
 
 
-def build_app(kafka: KafkaSettings, worker: WorkerSettings, scratch: str) -> faust.App:
+def build_app(kafka: KafkaSettings, worker: WorkerSettings) -> faust.App:
     logging.getLogger(__name__).setLevel(logging.ERROR)  # Faust's services log under their class's module.
     return _App(
         worker.group,
@@ -94,7 +97,6 @@ def build_app(kafka: KafkaSettings, worker: WorkerSettings, scratch: str) -> fau
         broker_commit_interval=1.0,
         broker_max_poll_records=64,
         consumer_auto_offset_reset="earliest",
-        datadir=scratch,
         env={},  # Or variables meant for other programs, such as BROKER_URL, would win over all of these.
         key_serializer="raw",
         value_serializer="raw",

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import tempfile
 import threading
 import time
 from collections import Counter
@@ -49,24 +48,23 @@ class Worker:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Until `stop` is set. Any unexpected error is raised, to end the process for its supervisor to restart."""
-        with tempfile.TemporaryDirectory(prefix="tonewire-") as scratch:
-            app = build_app(self._kafka, self._settings, scratch)
-            topic = app.topic(self._kafka.topic, allow_empty=True)
-            app.agent(topic, name="label", concurrency=1)(self._agent)
-            app.on_partitions_assigned.connect(self._assigned)  # type: ignore[arg-type]
-            await app.start()
-            ends = [
-                stop.wait(),
-                self._failed.wait(),
-                app.wait_until_stopped(),
-                app._crashed.wait(),
-                self._watch_topic(),
-            ]
-            tasks = [asyncio.create_task(end) for end in ends]
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in tasks:
-                task.cancel()
-            await self._stop(app)
+        app = build_app(self._kafka, self._settings)
+        topic = app.topic(self._kafka.topic, allow_empty=True)
+        app.agent(topic, name="label", concurrency=1)(self._agent)
+        app.on_partitions_assigned.connect(self._assigned)  # type: ignore[arg-type]
+        await app.start()
+        ends = [
+            stop.wait(),
+            self._failed.wait(),
+            app.wait_until_stopped(),
+            app._crashed.wait(),
+            self._watch_topic(),
+        ]
+        tasks = [asyncio.create_task(end) for end in ends]
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in tasks:
+            task.cancel()
+        await self._stop(app)
         if failure := self._failure or app.crash_reason:
             raise failure
         if not stop.is_set():

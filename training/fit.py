@@ -43,7 +43,7 @@ class Task(NamedTuple):
 
     def accuracy(self) -> float:
         logits, truth = self.labelled()
-        return float((logits.argmax(1) == truth).sum()) / max(1, len(truth))
+        return float((logits.argmax(1) == truth).sum()) / len(truth)
 
 
 def fit(
@@ -75,11 +75,13 @@ def fit(
             optimiser.zero_grad()
             schedule.step()
             progress(schedule.last_epoch, total)
-        sentiment, intent = (task.accuracy() for task in predict(network, validation))
+        tasks = zip(("sentiment", "intent"), predict(network, validation), strict=True)
+        right = {name: task.accuracy() for name, task in tasks if len(task.labelled().truth)}
         if number % -(-len(epochs) // recipe.epochs) == 0:
-            log.info("epoch %d of %d: sentiment %.3f, intent %.3f right", number, len(epochs), sentiment, intent)
-        if sentiment + intent >= best:
-            best, best_weights = sentiment + intent, copy.deepcopy(network.state_dict())
+            shares = ", ".join(f"{name} {share:.1%} right" for name, share in right.items())
+            log.info("epoch %d of %d: %s", number, len(epochs), shares)
+        if sum(right.values()) >= best:
+            best, best_weights = sum(right.values()), copy.deepcopy(network.state_dict())
     network.load_state_dict(best_weights)
 
 

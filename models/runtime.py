@@ -23,7 +23,7 @@ Floats = NDArray[np.float32]
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _FATAL_ONLY = 4
 _SLOWER_FUSED = ["SkipLayerNormFusion"]
-"""Its CPU kernel takes several times as long as the two that it replaces."""
+"""Its CPU kernel is slower than the two that it replaces."""
 
 
 class _Shape(NamedTuple):

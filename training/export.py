@@ -34,7 +34,7 @@ def export(network: Network, stretches: Sequence[Stretch]) -> dict[str, bytes]:
     state = {
         "vector": torch.zeros(3, network.sizes[0]),
         "side": torch.zeros(3, dtype=torch.int64),
-        "bags": torch.zeros(3, 2, len(network.sentiment.topic_models[0].word_embeddings), dtype=torch.uint8),
+        "bags": torch.zeros(3, 2, network.words, dtype=torch.uint8),
         "memory": torch.zeros(3, network.sentiment.context.memory_size),
     }
     state_shapes = {name: {0: rows} for name in state}

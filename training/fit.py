@@ -99,7 +99,7 @@ def predict(network: Network, stretches: Sequence[Stretch]) -> tuple[Task, Task]
 
 
 def _batch(network: Network, stretches: Sequence[Stretch]) -> Batch:
-    return to_batch(stretches, len(network.sentiment.topic_models[0].word_embeddings), network.embeddings.device)
+    return to_batch(stretches, network.words, network.embeddings.device)
 
 
 def _loss(network: Network, batch: Batch, outputs: Outputs) -> Tensor:

@@ -34,10 +34,6 @@ def choose_languages(dialogues: Sequence[Dialogue]) -> list[str]:
     return [language for language, count in turns.most_common() if count >= _MIN_LANGUAGE_SHARE * turns.total()]
 
 
-def topic_material(dialogues: Sequence[Dialogue]) -> Sequence[Dialogue]:
-    return [dialogue for dialogue in dialogues if not dialogue[0].borrowed]
-
-
 def choose_words(dialogues: Sequence[Dialogue], limit: int) -> list[str]:
     """The words that most conversations use, short of those that say nothing about the subject.
 

@@ -31,6 +31,7 @@ class Network(nn.Module):
         super().__init__()
         size, dropout = recipe.vector_size, recipe.dropout
         self.sizes = size, intents
+        self.words = words
         self.embeddings = nn.Buffer(backbone.embeddings, persistent=False)
         self.customer = CustomerEncoder(backbone.network, backbone.scale, backbone.width, size, intents, dropout)
         self.agent = AgentEncoder(backbone.scale, size, dropout)

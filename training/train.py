@@ -22,7 +22,7 @@ from tonewire.training.card import write_card
 from tonewire.training.examples import Dialogue, split
 from tonewire.training.export import export
 from tonewire.training.fit import Progress, fit
-from tonewire.training.lexicon import choose_languages, choose_words, topic_material
+from tonewire.training.lexicon import choose_languages, choose_words
 from tonewire.training.network import Network
 from tonewire.training.recipe import Recipe
 from tonewire.training.scores import judge, score_by_language
@@ -53,7 +53,7 @@ def _train_into(folder: Path, dialogues: Sequence[Dialogue], recipe: Recipe, pro
     torch.manual_seed(recipe.seed)
     training, validation = split(dialogues, recipe.validation_share, recipe.seed)
     languages, intents = choose_languages(dialogues), _intents(dialogues)
-    words = choose_words(topic_material(training), recipe.words)
+    words = choose_words([dialogue for dialogue in training if not dialogue[0].borrowed], recipe.words)
     if not words:
         raise TonewireError("no word occurs in three conversations, so there are no topics to learn; add more data")
     backbone = load_backbone(recipe, [example.turn.text for dialogue in training for example in dialogue])
@@ -65,7 +65,7 @@ def _train_into(folder: Path, dialogues: Sequence[Dialogue], recipe: Recipe, pro
 
     network = Network(backbone, recipe, len(words), len(intents))
     topic_models = network.sentiment.topic_models
-    start_topics(topic_models, to_stretches(topic_material(training), reader, intents), recipe.seed)
+    start_topics(topic_models, [stretch for stretch in lessons if not stretch[0].borrowed], recipe.seed)
     fit(network, lessons, checks, Variation(reader, len(backbone.embeddings)), recipe, progress)
     calibrate(network, checks)
 

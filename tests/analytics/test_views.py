@@ -1,9 +1,9 @@
-import json
 import re
 from datetime import UTC, datetime, timedelta
 from hashlib import md5
 from pathlib import Path
 
+from tests.rig.database import ask
 from tonewire.analytics.store import Delivered, Place
 from tonewire.models import Label, Labelled
 from tonewire.transcripts import Turn
@@ -18,10 +18,6 @@ def row(offset, score, conversation="c", second=0, role="customer", bundle="firs
     entry = Entry(turn, md5(str(offset).encode()).digest(), "")
     labelled = Labelled(entry, offset, Label(sentiment=SENTIMENT[score], score=score, bundle=bundle, **label))
     return Delivered(Place("turns/1", 0, offset), TEN, labelled)
-
-
-def ask(store, sql):
-    return [json.loads(line) for line in store.database.ask(sql, "JSONEachRow").splitlines()]
 
 
 def test_every_view_is_exact_under_redelivery_before_any_merge(store):

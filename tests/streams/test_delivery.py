@@ -8,6 +8,7 @@ from contextlib import closing
 import msgspec
 import pytest
 
+from tests.rig.database import ask
 from tonewire.analytics.database import StoreUnavailable
 from tonewire.analytics.store import Place
 from tonewire.streams.delivery import Delivery
@@ -25,10 +26,6 @@ def records(turns, partition=0, first=0):
 
 def deliver(delivery, batch):
     return asyncio.run(delivery.process(batch))
-
-
-def ask(store, sql):
-    return [json.loads(line) for line in store.database.ask(sql, "JSONEachRow").splitlines()]
 
 
 def stored_scores(store):

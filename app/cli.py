@@ -9,7 +9,8 @@ import typer
 from tonewire.app.demo import demo
 from tonewire.app.label import label
 from tonewire.app.options import file_defaults, with_settings
-from tonewire.app.services import query, send, worker
+from tonewire.app.send import send
+from tonewire.app.services import query, worker
 from tonewire.app.terminal import say, start_logging
 from tonewire.app.training import evaluate, train
 from tonewire.transcripts.errors import TonewireError

@@ -47,7 +47,7 @@ def demo(
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tonewire-demo-"))
         store = stack.enter_context(closing(Store(StoreSettings(data_dir=folder))))
-        labeller = open_labeller(models, store.key)
+        labeller = open_labeller(models, reading, store.key)
         delivery = stack.enter_context(closing(Delivery(labeller, store, working.open_conversations)))
         kafka = stack.enter_context(embedded_broker())
         traffic = Traffic(stack.enter_context(Producer(kafka)), rate)

@@ -20,7 +20,8 @@ class Inputs:
         if not paths and sys.stdin.isatty():
             raise TonewireError("name a JSON Lines file, or pipe one in")
         self.paths = list(paths) or [STDIN]
-        self._zone = settings.zone()
+        settings.zone()
+        self._settings = settings
         self._problems = 0
         for path in self.paths:
             if path != STDIN and not Path(path).exists():
@@ -31,7 +32,7 @@ class Inputs:
         with progress(path, bar=bar) as report:
             try:
                 on_progress = (lambda done: report(done, size)) if size else None
-                for row in read_rows(path, zone=self._zone, on_invalid=self._report, on_progress=on_progress):
+                for row in read_rows(path, self._settings, on_invalid=self._report, on_progress=on_progress):
                     yield row.turn
             except TonewireError as error:
                 self._report(error)

@@ -20,15 +20,15 @@ from tonewire.transcripts.settings import ReadSettings
 Files = Annotated[list[str] | None, typer.Argument(help="JSON Lines, plain or gzipped. None, or -, is standard input.")]
 
 
-def open_labeller(settings: ModelSettings, key: bytes = b"") -> Labeller:
+def open_labeller(settings: ModelSettings, reading: ReadSettings, key: bytes = b"") -> Labeller:
     bundle = os.path.expanduser(settings.bundle) if settings.bundle else None
-    return Labeller(bundle, device=settings.device, threads=settings.threads, key=key)
+    return Labeller(bundle, device=settings.device, threads=settings.threads, key=key, redactor=reading.redactor())
 
 
 def label(reading: ReadSettings, models: ModelSettings, files: Files = None) -> None:
     """Print each turn with its labels, as JSON Lines. Needs no services."""
     inputs = Inputs(files or [], reading)
-    labeller = open_labeller(models)
+    labeller = open_labeller(models, reading)
     batches = (
         batch
         for path in inputs.paths

@@ -10,19 +10,8 @@ from typing import Annotated, Any, get_args, get_type_hints
 import msgspec
 import typer
 
-from tonewire.analytics.settings import StoreSettings
-from tonewire.models.settings import ModelSettings
-from tonewire.streams.settings import KafkaSettings, WorkerSettings
+from tonewire.app.groups import GROUPS
 from tonewire.transcripts.errors import TonewireError
-from tonewire.transcripts.settings import ReadSettings
-
-GROUPS: dict[type[msgspec.Struct], str] = {
-    ReadSettings: "Reading",
-    ModelSettings: "Models",
-    KafkaSettings: "Kafka",
-    WorkerSettings: "Worker",
-    StoreSettings: "ClickHouse",
-}
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:

@@ -9,25 +9,11 @@ from typing import Annotated
 import typer
 
 from tonewire.analytics.settings import StoreSettings
-from tonewire.app.inputs import Inputs
-from tonewire.app.label import Files, open_labeller
-from tonewire.app.terminal import printable, say, start_logging
+from tonewire.app.label import open_labeller
+from tonewire.app.terminal import printable, start_logging
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import KafkaSettings, WorkerSettings
 from tonewire.transcripts.settings import ReadSettings
-
-
-def send(reading: ReadSettings, kafka: KafkaSettings, files: Files = None) -> None:
-    """Send turns to the Kafka topic. Sending a file again counts nothing twice."""
-    from tonewire.streams.producer import Producer, addressed
-
-    inputs = Inputs(files or [], reading)
-    with Producer(kafka) as producer:
-        for path in inputs.paths:
-            for turn in addressed(inputs.turns(path)):
-                producer.send(turn)
-    say(f"sent {producer.sent:,} turns to {kafka.topic}")
-    inputs.finish()
 
 
 def worker(
@@ -42,15 +28,15 @@ def worker(
     from tonewire.streams.worker import Worker
 
     start_logging(timestamps=True)
-    zone = reading.zone()
+    reading.zone()
     current_source(kafka)  # A wrong address is better found before any table is made.
 
     async def run(delivery: Delivery) -> None:
         await Worker(delivery, kafka, working).run(stop_on_signal())
 
     with closing(Store(storing)) as store:
-        labeller = open_labeller(models, store.key)
-        with closing(Delivery(labeller, store, working.open_conversations, zone)) as delivery:
+        labeller = open_labeller(models, reading, store.key)
+        with closing(Delivery(labeller, store, working.open_conversations, reading)) as delivery:
             uvloop.run(run(delivery))
 
 

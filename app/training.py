@@ -27,7 +27,7 @@ def train(
     from tonewire.training.examples import read_dialogues
     from tonewire.training.recipe import read_recipe
 
-    choices, dialogues = read_recipe(recipe), read_dialogues(files, reading.zone())
+    choices, dialogues = read_recipe(recipe), read_dialogues(files, reading)
     with _train_extra():
         from tonewire.training.train import train as run
 
@@ -40,11 +40,11 @@ def evaluate(reading: ReadSettings, models: ModelSettings, files: LabelledFiles)
     """Score a bundle's sentiment and intents on labelled conversations, as JSON."""
     from tonewire.training.examples import read_dialogues
 
-    dialogues = read_dialogues(files, reading.zone())
+    dialogues = read_dialogues(files, reading)
     with _train_extra():
         from tonewire.training.scores import judge, score_by_language
 
-    scores = score_by_language(judge(open_labeller(models), dialogues))
+    scores = score_by_language(judge(open_labeller(models, reading), dialogues))
     print(msgspec.json.format(msgspec.json.encode(scores)).decode())
 
 

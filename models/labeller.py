@@ -19,7 +19,7 @@ from tonewire.models.runtime import Floats, Runtime
 from tonewire.models.settings import Device
 from tonewire.models.shelf import Shelf
 from tonewire.models.words import add_words
-from tonewire.transcripts.entry import Entry, redacted, turn_id
+from tonewire.transcripts.entry import Entry, Redactor, redacted, turn_id
 from tonewire.transcripts.errors import TonewireError
 from tonewire.transcripts.turn import Turn
 
@@ -35,12 +35,18 @@ class Labeller:
     """Raises `InvalidBundle` or `DeviceUnavailable`. `key` keys the turns' ids, and matters where they are stored."""
 
     def __init__(
-        self, bundle: str | PathLike[str] | None = None, *, device: Device = "auto", threads: int = 1, key: bytes = b""
+        self,
+        bundle: str | PathLike[str] | None = None,
+        *,
+        device: Device = "auto",
+        threads: int = 1,
+        key: bytes = b"",
+        redactor: Redactor = redacted,
     ) -> None:
         loaded = load_bundle(bundle)
         about = loaded.description
         self.bundle = loaded.id
-        self._key = key
+        self._key, self._redactor = key, redactor
         self._scores_sentiment = about.scores_sentiment
         self._topics = [", ".join(words[:_TOPIC_NAME_WORDS]) for words in about.topics.overall]
         self._tree = IntentTree(about.intents)
@@ -119,7 +125,7 @@ class Labeller:
                 admitted.append(None)
                 continue
             ids.add(identity)
-            turn, awaited[name] = redacted(turn, "" if name is None else awaited.get(name, state.awaiting))
+            turn, awaited[name] = self._redactor(turn, "" if name is None else awaited.get(name, state.awaiting))
             admitted.append(Entry(turn, identity, awaited[name]))
         return admitted
 

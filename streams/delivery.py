@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import tzinfo
 from typing import TypeVar
 
 from tonewire.analytics.database import StoreUnavailable
@@ -12,6 +11,7 @@ from tonewire.analytics.store import Delivered, Skipped, Store
 from tonewire.models.labeller import Labeller
 from tonewire.streams.conversations import OpenConversations
 from tonewire.streams.records import Record, decode
+from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +20,10 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 10.0
 
 
 class Delivery:
-    def __init__(self, labeller: Labeller, store: Store, open_conversations: int, zone: tzinfo | None = None) -> None:
-        self._labeller, self._store, self._zone = labeller, store, zone
+    def __init__(
+        self, labeller: Labeller, store: Store, open_conversations: int, reading: ReadSettings = DEFAULT_READING
+    ) -> None:
+        self._labeller, self._store, self._zone = labeller, store, reading.zone()
         self._conversations = OpenConversations(labeller, store, open_conversations)
         self._assignment = 0
         # One thread: with a pool, each would grow a malloc arena of its own to a batch's size.

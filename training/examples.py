@@ -3,15 +3,14 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from datetime import tzinfo
 from pathlib import Path
 
 import msgspec
 
 from tonewire.models.label import SENTIMENTS, Intent, Sentiment
-from tonewire.transcripts.entry import redacted
 from tonewire.transcripts.errors import TonewireError
 from tonewire.transcripts.files import Row, read_rows
+from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 from tonewire.transcripts.turn import Turn
 
 _SENTIMENT_WORDS: dict[str, Sentiment] = {sentiment: sentiment for sentiment in SENTIMENTS}
@@ -30,12 +29,13 @@ class Example(msgspec.Struct, frozen=True):
 Dialogue = list[Example]
 
 
-def read_dialogues(paths: Sequence[Path], zone: tzinfo | None = None) -> list[Dialogue]:
+def read_dialogues(paths: Sequence[Path], reading: ReadSettings = DEFAULT_READING) -> list[Dialogue]:
     """Stops at the first bad line: a model trained on part of a file would look as good as one trained on all of it."""
     dialogues: dict[object, Dialogue] = {}
+    redacted = reading.redactor()
     for path in paths:
         awaited: dict[object, str] = {}
-        for row in read_rows(path, zone=zone):
+        for row in read_rows(path, reading):
             name = row.place if row.turn.conversation_id is None else (path, row.turn.conversation_id)
             turn, awaited[name] = redacted(row.turn, awaited.get(name, ""))
             sentiment, intent = _sentiment(row), _intent(row)

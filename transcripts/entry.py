@@ -4,6 +4,7 @@ import hmac
 import re
 import secrets
 import unicodedata
+from collections.abc import Callable
 from datetime import UTC
 from itertools import starmap
 
@@ -15,6 +16,9 @@ from tonewire.transcripts.turn import Turn
 
 ID_BYTES = 16
 _NAME_BREAK = re.compile(r"[_.-]|(?<=[a-z])(?=[A-Z])")
+
+Redactor = Callable[[Turn, str], tuple[Turn, str]]
+"""Works like `redacted`."""
 
 
 class Entry(msgspec.Struct, frozen=True):

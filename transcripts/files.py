@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from io import BufferedIOBase
 from os import PathLike
 from typing import NamedTuple, NoReturn
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from tonewire.transcripts.decode import MAX_RECORD_BYTES, Fields, decode_fields, to_turn
 from tonewire.transcripts.errors import InvalidTurn, TonewireError
+from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 from tonewire.transcripts.turn import Turn
 
 STDIN = "-"
@@ -34,21 +35,25 @@ def _raise(error: InvalidTurn) -> NoReturn:
 
 
 def read_turns(
-    path: str | PathLike[str], *, zone: tzinfo | None = None, on_invalid: Callable[[InvalidTurn], None] = _raise
+    path: str | PathLike[str],
+    reading: ReadSettings = DEFAULT_READING,
+    *,
+    on_invalid: Callable[[InvalidTurn], None] = _raise,
 ) -> Iterator[Turn]:
     """The file's turns, in order. A bad line raises `InvalidTurn`, or goes to `on_invalid` while reading goes on."""
-    return (row.turn for row in read_rows(path, zone=zone, on_invalid=on_invalid))
+    return (row.turn for row in read_rows(path, reading, on_invalid=on_invalid))
 
 
 def read_rows(
     path: str | PathLike[str],
+    reading: ReadSettings = DEFAULT_READING,
     *,
-    zone: tzinfo | None = None,
     on_invalid: Callable[[InvalidTurn], None] = _raise,
     on_progress: Callable[[int], None] | None = None,
 ) -> Iterator[Row]:
     """Like `read_turns`, with every field. `on_progress` hears how many of the file's bytes have been read."""
     name = "standard input" if path == STDIN else str(path)
+    zone = reading.zone()
     positions: Counter[str] = Counter()
     for number, line in enumerate(_lines(path, name, on_progress), start=1):
         # Files joined with `cat` carry a mark at each seam.

@@ -3,7 +3,7 @@ from pathlib import Path
 import msgspec
 
 from tests.rig.command import json_lines, tonewire
-from tonewire.app.options import GROUPS
+from tonewire.app.groups import GROUPS
 
 NOON = '{"text": "hi", "time": "2026-01-05T12:00:00"}'
 
@@ -36,6 +36,6 @@ def test_help_does_not_show_secrets_from_the_file(tmp_path):
 
 
 def test_the_manual_lists_every_setting_with_its_default():
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     for field in (field for group in GROUPS for field in msgspec.structs.fields(group)):
         assert f"| `{field.name}` | {'unset' if field.default is None else f'`{field.default}`'} |" in manual

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tonewire.transcripts import InvalidTurn, TonewireError, Turn, read_turns
 from tonewire.transcripts.decode import decode_fields, to_turn
 from tonewire.transcripts.entry import turn_id
+from tonewire.transcripts.settings import ReadSettings
 
 CLEAN = {"conversation_id": "7", "role": "customer", "text": "환불 please", "time": "2026-03-04T09:30:00Z"}
 TURN = Turn("7", "customer", "환불 please", time=datetime(2026, 3, 4, 9, 30, tzinfo=UTC))
@@ -48,7 +49,7 @@ def test_a_turn_reads_alike_however_it_was_spelled(tmp_path, fields):
 
 def test_a_time_without_a_zone_takes_the_one_that_is_named(tmp_path):
     line = json.dumps(CLEAN | {"time": "2026-03-04 18:30"}).encode()
-    assert read(tmp_path, line, zone=ZoneInfo("Asia/Seoul")) == [TURN]
+    assert read(tmp_path, line, reading=ReadSettings(timezone="Asia/Seoul")) == [TURN]
 
 
 @pytest.mark.parametrize(

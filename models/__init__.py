@@ -4,6 +4,6 @@ from tonewire.models.bundle import InvalidBundle
 from tonewire.models.conversation import Conversation
 from tonewire.models.label import Label, Labelled
 from tonewire.models.labeller import Labeller
-from tonewire.models.runtime import DeviceUnavailable
+from tonewire.models.sessions import DeviceUnavailable
 
 __all__ = ["Conversation", "DeviceUnavailable", "InvalidBundle", "Label", "Labelled", "Labeller"]

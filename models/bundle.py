@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Literal, get_args
 
 import msgspec
 
@@ -18,10 +19,17 @@ CARD = "README.md"
 DESCRIPTION = "model.json"
 TOKENIZER = "tokenizer.json"
 EMBEDDINGS = "embeddings.npy"
-CUSTOMER_ENCODER = "customer.onnx"
-AGENT_ENCODER = "agent.onnx"
+ENCODER = "encoder.onnx"
 CONTEXT = "context.onnx"
-CONTENT = (DESCRIPTION, TOKENIZER, EMBEDDINGS, CUSTOMER_ENCODER, AGENT_ENCODER, CONTEXT)
+CUSTOMER_VECTOR = "customer.onnx"
+AGENT_VECTOR = "agent.onnx"
+INTENT = "intent.onnx"
+FAQ = "faq.onnx"
+_ALWAYS = (DESCRIPTION, TOKENIZER, EMBEDDINGS, ENCODER, CONTEXT)
+_BY_TASK = (CUSTOMER_VECTOR, AGENT_VECTOR, INTENT, FAQ)
+
+Bag = Literal["overall", "customer", "agent"]
+BAGS: tuple[Bag, ...] = get_args(Bag)
 
 
 class InvalidBundle(TonewireError):
@@ -36,17 +44,49 @@ class Topics(msgspec.Struct, frozen=True):
     agent: list[list[str]]
 
 
+class SentimentShape(msgspec.Struct, frozen=True):
+    """Enough to build the networks again around the graphs' weights, and train them on."""
+
+    vector_size: int
+    context_size: int
+    """0 for no context."""
+    window: int
+    topics: int
+    fused: tuple[Bag, ...]
+    """The topic models that feed the gate."""
+
+
+class SentimentTask(msgspec.Struct, frozen=True):
+    shape: SentimentShape
+    negative_threshold: float
+    positive_threshold: float
+
+
+class IntentTask(msgspec.Struct, frozen=True):
+    paths: list[Intent]
+    """One for each output. The empty path stands for no intent."""
+    threshold: float
+
+
+class FaqTask(msgspec.Struct, frozen=True):
+    answers: dict[str, str]
+    """By entry, in the order of the outputs."""
+    threshold: float
+
+
 class Description(msgspec.Struct, frozen=True):
-    """What the graphs' inputs and outputs mean."""
+    """What the graphs' inputs and outputs mean. A task that the bundle has not learnt is None."""
 
     languages: list[str]
     piece_tokens: int
     """The most tokens of a turn that the encoder reads at once."""
     words: list[str]
     topics: Topics
-    scores_sentiment: bool
-    intents: list[Intent]
-    """One for each intent output. The empty path stands for no intent."""
+    credit: str
+    """Where the training data came from. Bundles made from this one carry it on."""
+    sentiment: SentimentTask | None = None
+    intent: IntentTask | None = None
+    faq: FaqTask | None = None
 
 
 class _Version(msgspec.Struct, frozen=True):
@@ -69,7 +109,7 @@ class Bundle(msgspec.Struct, frozen=True):
 
 
 def manifest_of(content: Mapping[str, bytes]) -> Manifest:
-    sha256 = {name: hashlib.sha256(content[name]).hexdigest() for name in CONTENT}
+    sha256 = {name: hashlib.sha256(content[name]).hexdigest() for name in sorted(content)}
     return Manifest(FORMAT, hashlib.sha256("".join(sha256.values()).encode()).hexdigest()[:12], sha256)
 
 
@@ -85,9 +125,10 @@ def load_bundle(path: str | PathLike[str] | None = None) -> Bundle:
                 f"{folder}: bundle format {version}, but this Tonewire reads {FORMAT}; upgrade Tonewire"
             )
         stated = msgspec.json.decode(text, type=Manifest)
-        content = {name: (folder / name).read_bytes() for name in CONTENT}
+        names = [*_ALWAYS, *(name for name in _BY_TASK if name in stated.sha256)]
+        content = {name: (folder / name).read_bytes() for name in names}
         if (found := manifest_of(content)) != stated:
-            changed = [name for name in CONTENT if found.sha256[name] != stated.sha256.get(name)] or [MANIFEST]
+            changed = [name for name in names if found.sha256[name] != stated.sha256.get(name)] or [MANIFEST]
             raise InvalidBundle(f"{folder}: {', '.join(changed)} is damaged or was edited; copy the bundle again")
         return Bundle(found.id, msgspec.json.decode(content[DESCRIPTION], type=Description), content)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:

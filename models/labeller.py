@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tonewire.models.batching import by_size, waves
 from tonewire.models.bundle import TOKENIZER, load_bundle
 from tonewire.models.conversation import Conversation
-from tonewire.models.decisions import IntentTree, clearest, moods, strongest
+from tonewire.models.decisions import IntentTree, clearest, matches, moods, strongest
 from tonewire.models.label import SENTIMENTS, Label, Labelled
 from tonewire.models.reader import CUSTOMER, Reader, Reading
 from tonewire.models.runtime import Floats, Runtime
@@ -44,15 +44,14 @@ class Labeller:
         redactor: Redactor = redacted,
     ) -> None:
         loaded = load_bundle(bundle)
-        about = loaded.description
+        self.description = about = loaded.description
         self.bundle = loaded.id
         self._key, self._redactor = key, redactor
-        self._scores_sentiment = about.scores_sentiment
         self._topics = [", ".join(words[:_TOPIC_NAME_WORDS]) for words in about.topics.overall]
-        self._tree = IntentTree(about.intents)
-        self._reader = Reader(loaded.content[TOKENIZER].decode(), about.words, about.languages, about.piece_tokens)
-        self._runtime = Runtime(loaded, device, threads)
-        self.device = self._runtime.device
+        self._tree = about.intent and IntentTree(about.intent)
+        self.reader = Reader(loaded.content[TOKENIZER].decode(), about.words, about.languages, about.piece_tokens)
+        self.runtime = Runtime(loaded, device, threads)
+        self.device = self.runtime.device
         log.info("bundle %s on %s", self.bundle, self.device)
 
     def label(
@@ -90,12 +89,15 @@ class Labeller:
         states = [conversations.get(owner, _NEW) if isinstance(owner, str) else _NEW for owner in slots]
         if any(state.bundle not in ("", self.bundle) for state in states):
             raise TonewireError("this state was made by another bundle; label the conversation again from its start")
-        readings = [self._reader.read(entry.turn) for entry in entries]
+        readings = [self.reader.read(entry.turn) for entry in entries]
         steps = [(slots[owner], reading) for owner, reading in zip(owners, readings, strict=True) if reading]
         sides = np.array([reading.side for _, reading in steps for _ in reading.pieces], np.int64)
-        vectors, intents = self._runtime.encode([piece for _, reading in steps for piece in reading.pieces], sides)
-        sentiments, topics = self._follow(steps, sides, vectors, states)
-        piece_moods, piece_requests = moods(sentiments), self._tree.requests(intents)
+        encoded = self.runtime.encode([piece for _, reading in steps for piece in reading.pieces], sides)
+        sentiments, topics = self._follow(steps, sides, encoded.vector, states)
+        about = self.description
+        piece_moods = about.sentiment and moods(sentiments, about.sentiment)
+        piece_requests = self._tree and self._tree.requests(encoded.intent)
+        piece_matches = about.faq and matches(encoded.faq, about.faq)
 
         labelled, end = [], 0
         for entry, owner, reading in zip(entries, owners, readings, strict=True):
@@ -103,9 +105,13 @@ class Labeller:
             start, end = end, end + (len(reading.pieces) if reading else 0)
             label = Label(topic=topics[end - 1] if reading else state.topic, bundle=self.bundle)
             if reading and reading.side == CUSTOMER:
-                request = clearest(piece_requests[start:end])
-                label = replace(label, intent=request.intent, intent_confidence=request.confidence)
-                if self._scores_sentiment:
+                if piece_requests:
+                    request = clearest(piece_requests[start:end])
+                    label = replace(label, intent=request.intent, intent_confidence=request.confidence)
+                if about.faq and piece_matches:
+                    match = max(piece_matches[start:end])
+                    label = replace(label, faq=match.entry if match.probability >= about.faq.threshold else None)
+                if piece_moods:
                     mood = strongest(piece_moods[start:end])
                     label = replace(label, sentiment=mood.sentiment, p_negative=mood.p_negative, score=mood.score)
             labelled.append(Labelled(entry, state.turns, label))
@@ -140,8 +146,8 @@ class Labeller:
 
         The pieces of a long turn are successive steps, as if they had been sent one after the other.
         """
-        bags = np.zeros((len(states), 2, self._runtime.bag_size), np.uint8)
-        memory = np.zeros((len(states), self._runtime.memory_size), np.float32)
+        bags = np.zeros((len(states), 2, self.runtime.bag_size), np.uint8)
+        memory = np.zeros((len(states), self.runtime.memory_size), np.float32)
         for slot, state in enumerate(states):
             if state.memory:
                 bags[slot] = np.frombuffer(state.bags, np.uint8).reshape(2, -1)
@@ -156,7 +162,7 @@ class Labeller:
                 add_words(bags[slots[piece], sides[piece]], words[piece])
             moving = slots[wave]
             held = bags[moving]
-            step = self._runtime.step(vectors[wave], sides[wave], held, memory[moving])
+            step = self.runtime.step(vectors[wave], sides[wave], held, memory[moving])
             sentiments[wave], memory[moving] = step.sentiment, step.memory
             leading[wave] = np.where(held.any(axis=(1, 2)), step.topic.argmax(axis=1), -1)
 

@@ -56,6 +56,11 @@ class Reader:
         pieces = [self.opening + ids[start : start + size] + self.closing for start in range(0, len(ids), size)]
         return Reading(CUSTOMER if turn.role == "customer" else AGENT, pieces, self._vocabulary.find(words))
 
+    def count_tokens(self, text: str) -> tuple[int, int]:
+        """All of them, and those that the vocabulary lacks."""
+        ids = self._tokenizer.encode(text.translate(_STRAIGHT_QUOTES), add_special_tokens=False).ids
+        return len(ids), sum(token in self._unknown for token in ids)
+
     def _foreign_script(self, words: Sequence[str]) -> bool:
         """Catches text too short for the detector: most of its letters are not in the encoder's vocabulary."""
         letters = " ".join(words)

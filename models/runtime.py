@@ -1,29 +1,22 @@
-"""Running a bundle's graphs with ONNX Runtime."""
+"""Running a bundle's graphs."""
 
-import ctypes
 import io
-import logging
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
+from tonewire.models import bundle as layout
 from tonewire.models.batching import by_length, pad
-from tonewire.models.bundle import AGENT_ENCODER, CONTEXT, CUSTOMER_ENCODER, EMBEDDINGS, Bundle, InvalidBundle
+from tonewire.models.bundle import Bundle, InvalidBundle
 from tonewire.models.reader import AGENT, CUSTOMER
+from tonewire.models.sessions import open_encoder, open_graph
 from tonewire.models.settings import Device
-from tonewire.transcripts.errors import TonewireError
-
-log = logging.getLogger(__name__)
 
 Floats = NDArray[np.float32]
-_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_FATAL_ONLY = 4
-_SLOWER_FUSED = ["SkipLayerNormFusion"]
-"""Its CPU kernel is slower than the two that it replaces."""
+Integers = NDArray[np.int64]
+Pieces = Sequence[Sequence[int]]
 
 
 class _Shape(NamedTuple):
@@ -36,8 +29,16 @@ _CUSTOMER_SHAPES = {"cpu": _Shape(512, 2), "cuda": _Shape(32_768, 32)}
 _AGENT_SHAPE = _Shape(1024, 16)
 
 
-class DeviceUnavailable(TonewireError):
-    """Use another device."""
+class Encoded(NamedTuple):
+    """A row for each piece. A task that the bundle lacks has no columns, and an agent's piece has only a vector."""
+
+    vector: Floats
+    intent: Floats
+    """Calibrated logits."""
+    intent_features: Floats
+    """What the intent classifier reads."""
+    faq: Floats
+    """A logit for each entry."""
 
 
 class Step(NamedTuple):
@@ -49,95 +50,57 @@ class Step(NamedTuple):
     memory: Floats
 
 
-class _Encoder:
-    def __init__(self, session: onnxruntime.InferenceSession, embeddings: NDArray[np.int8], shape: _Shape) -> None:
-        self._session, self._embeddings, self._shape = session, embeddings, shape
-        self.sizes: list[int] = [output.shape[1] for output in session.get_outputs()]
+class ServedEncoder:
+    """The pass over customers' tokens that every task shares."""
 
-    def __call__(self, pieces: Sequence[Sequence[int]]) -> list[Floats]:
-        outputs = [np.empty((len(pieces), size), np.float32) for size in self.sizes]
-        for indices, width in by_length(pieces, *self._shape):
+    def __init__(self, content: Mapping[str, bytes], device: Device, threads: int) -> None:
+        self.embeddings: NDArray[np.int8] = np.load(io.BytesIO(content[layout.EMBEDDINGS]), allow_pickle=False)
+        self._session, self.device = open_encoder(content[layout.ENCODER], device, threads)
+        self.width: int = self._session.get_outputs()[0].shape[2]
+
+    def runs(self, pieces: Pieces) -> Iterator[tuple[list[int], Floats, Integers]]:
+        """Indices of pieces that ran together, their padded states and their mask."""
+        for indices, width in by_length(pieces, *_CUSTOMER_SHAPES[self.device]):
             ids, mask = pad([pieces[index] for index in indices], width)
-            results = self._session.run(None, {"tokens": self._embeddings[ids], "mask": mask})
-            for output, result in zip(outputs, results, strict=True):
-                output[indices] = result
-        return outputs
+            yield indices, self._session.run(None, {"tokens": self.embeddings[ids], "mask": mask})[0], mask
 
 
 class Runtime:
-    """Only the customers' encoder goes to a GPU. The other graphs cost less to run than to copy there."""
+    """Only the encoder goes to a GPU."""
 
     def __init__(self, bundle: Bundle, device: Device, threads: int) -> None:
-        if device not in ("auto", *_CUSTOMER_SHAPES):
-            raise DeviceUnavailable(f"unknown device {device!r}; use auto, cpu or cuda")
-        onnxruntime.disable_telemetry_events()
-        embeddings = np.load(io.BytesIO(bundle.content[EMBEDDINGS]), allow_pickle=False)
-        session, self.device = _open_encoder(bundle, device, threads)
-        self._customer = _Encoder(session, embeddings, _CUSTOMER_SHAPES[self.device])
-        self._agent = _Encoder(_open(bundle, AGENT_ENCODER, threads=1), embeddings, _AGENT_SHAPE)
-        self._context = _open(bundle, CONTEXT, threads=1)
+        content, about = bundle.content, bundle.description
+        self._encoder = ServedEncoder(content, device, threads)
+        self.device = self._encoder.device
+        heads = layout.CUSTOMER_VECTOR, layout.INTENT, layout.FAQ
+        self._heads = [open_graph(content[name]) for name in heads if name in content]
+        self._agent = open_graph(content[layout.AGENT_VECTOR]) if layout.AGENT_VECTOR in content else None
+        self._context = open_graph(content[layout.CONTEXT])
         inputs = {given.name: given.shape for given in self._context.get_inputs()}
         self.memory_size: int = inputs["memory"][1]
         self.bag_size: int = inputs["bags"][2]
-        if (outputs := self._customer.sizes[1]) != (intents := len(bundle.description.intents)):
-            raise InvalidBundle(f"bundle {bundle.id}: {outputs} outputs for {intents} intents; train it again")
+        self._outputs = [[output.name for output in head.get_outputs()] for head in self._heads]
+        self._sizes = dict.fromkeys(Encoded._fields, 0) | {"vector": inputs["vector"][1]}
+        self._sizes |= {output.name: output.shape[1] for head in self._heads for output in head.get_outputs()}
+        for task, named in ("intent", about.intent and about.intent.paths), ("faq", about.faq and about.faq.answers):
+            if (outputs := self._sizes[task]) != (names := len(named or ())):
+                raise InvalidBundle(f"bundle {bundle.id}: {outputs} {task} outputs for {names} names; train it again")
 
-    def encode(self, pieces: Sequence[Sequence[int]], sides: NDArray[np.int64]) -> tuple[Floats, Floats]:
-        """Each piece's vector, and its calibrated intent logits, which are zeros on the agents' side."""
-        vectors, intents = (np.zeros((len(pieces), size), np.float32) for size in self._customer.sizes)
-        customers, agents = (np.flatnonzero(sides == side).tolist() for side in (CUSTOMER, AGENT))
-        vectors[customers], intents[customers] = self._customer([pieces[index] for index in customers])
-        (vectors[agents],) = self._agent([pieces[index] for index in agents])
-        return vectors, intents
+    def encode(self, pieces: Pieces, sides: Integers) -> Encoded:
+        columns = {name: np.zeros((len(pieces), size), np.float32) for name, size in self._sizes.items()}
+        customers, agents = (np.flatnonzero(sides == side) for side in (CUSTOMER, AGENT))
+        for indices, states, mask in self._encoder.runs([pieces[index] for index in customers.tolist()]):
+            for head, names in zip(self._heads, self._outputs, strict=True):
+                for name, result in zip(names, head.run(names, {"states": states, "mask": mask}), strict=True):
+                    columns[name][customers[indices]] = result
+        if self._agent:
+            theirs = [pieces[index] for index in agents.tolist()]
+            for indices, width in by_length(theirs, *_AGENT_SHAPE):
+                ids, mask = pad([theirs[index] for index in indices], width)
+                feed = {"tokens": self._encoder.embeddings[ids], "mask": mask}
+                columns["vector"][agents[indices]] = self._agent.run(None, feed)[0]
+        return Encoded(**columns)
 
-    def step(self, vector: Floats, side: NDArray[np.int64], bags: NDArray[np.uint8], memory: Floats) -> Step:
+    def step(self, vector: Floats, side: Integers, bags: NDArray[np.uint8], memory: Floats) -> Step:
         """Advances each of several conversations by one piece."""
         return Step(*self._context.run(None, {"vector": vector, "side": side, "bags": bags, "memory": memory}))
-
-
-def _open_encoder(bundle: Bundle, device: Device, threads: int) -> tuple[onnxruntime.InferenceSession, str]:
-    if device != "cpu":
-        try:
-            return _open_on_cuda(bundle, threads), "cuda"
-        except DeviceUnavailable as error:
-            if device == "cuda":
-                raise
-            log.debug("%s", error)
-    return _open(bundle, CUSTOMER_ENCODER, threads), "cpu"
-
-
-def _open_on_cuda(bundle: Bundle, threads: int) -> onnxruntime.InferenceSession:
-    def unavailable(cause: str) -> DeviceUnavailable:
-        return DeviceUnavailable(f"CUDA cannot run here: {cause}; fix that, or use --device cpu")
-
-    if _CUDA not in onnxruntime.get_available_providers():
-        raise unavailable("this platform's ONNX Runtime has no CUDA provider")
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        raise unavailable("no NVIDIA driver is installed") from None
-    onnxruntime.set_default_logger_severity(_FATAL_ONLY)
-    with redirect_stdout(io.StringIO()):  # It prints what it cannot find, which would land among the labels.
-        onnxruntime.preload_dlls()
-    try:
-        session = _open(bundle, CUSTOMER_ENCODER, threads, _CUDA)
-    except InvalidBundle as error:
-        raise unavailable(f"the encoder did not load on the GPU ({error.__cause__})".replace("\n", " ")) from None
-    # Without CUDA's libraries ONNX Runtime only warns, and runs on the CPU.
-    if _CUDA not in session.get_providers():
-        raise unavailable("there is no usable GPU, or Tonewire's `gpu` extra is not installed")
-    return session
-
-
-def _open(bundle: Bundle, graph: str, threads: int, provider: str = _CPU) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = _FATAL_ONLY
-    options.enable_mem_pattern = False  # It keeps a plan for every shape that it has seen.
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # Or idle threads burn a core between batches.
-    try:
-        return onnxruntime.InferenceSession(
-            bundle.content[graph], options, [provider], enable_fallback=False, disabled_optimizers=_SLOWER_FUSED
-        )
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise InvalidBundle(f"bundle {bundle.id}: ONNX Runtime cannot load {graph}; train it again") from error

@@ -19,7 +19,9 @@ _MIN_LETTER_COUNT = 3
 
 
 class Backbone(NamedTuple):
-    network: nn.Module
+    name: str
+    kind: str
+    layers: int
     width: int
     tokenizer_json: str
     embeddings: Tensor
@@ -27,15 +29,29 @@ class Backbone(NamedTuple):
     scale: Tensor
     """What a step of each column of `embeddings` is worth."""
 
+    def network(self, layers: int) -> nn.Module:
+        """Its first layers, with their pretrained weights and without the embedding table."""
+        network = _load(self.name, layers)
+        network.set_input_embeddings(nn.Embedding(1, len(self.scale)))
+        return network
+
+
+def _load(name: str, layers: int) -> transformers.PreTrainedModel:
+    config = transformers.AutoConfig.from_pretrained(name)
+    config.num_hidden_layers = layers
+    config.attention_probs_dropout_prob = 0.0  # It rules out the fused kernel, and the other dropouts suffice.
+    network: transformers.PreTrainedModel = transformers.AutoModel.from_pretrained(
+        name, config=config, dtype=torch.float32
+    )
+    return network
+
 
 def load_backbone(recipe: Recipe, texts: Sequence[str]) -> Backbone:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         config = transformers.AutoConfig.from_pretrained(recipe.encoder)
-        config.num_hidden_layers = min(recipe.layers, config.num_hidden_layers)
-        config.attention_probs_dropout_prob = 0.0  # It rules out the fused kernel, and the other dropouts suffice.
-        network = transformers.AutoModel.from_pretrained(recipe.encoder, config=config, dtype=torch.float32)
+        table = _load(recipe.encoder, layers=1).get_input_embeddings().get_parameter("weight").detach()
         tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
@@ -45,10 +61,10 @@ def load_backbone(recipe: Recipe, texts: Sequence[str]) -> Backbone:
     # Capitals break words into rare pieces, and say more about a customer's keyboard than about their mood.
     tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), normalizers.Lowercase()])
     tokenizer_json, kept = _prune(tokenizer, texts, recipe.tokens)
-    table = network.get_input_embeddings().weight.detach()[kept]
-    network.set_input_embeddings(nn.Embedding(1, table.shape[1]))
-    scale = table.abs().amax(dim=0).clamp(min=1e-8) / 127
-    return Backbone(network, config.hidden_size, tokenizer_json, (table / scale).round().to(torch.int8), scale)
+    scale = table[kept].abs().amax(dim=0).clamp(min=1e-8) / 127
+    embeddings = (table[kept] / scale).round().to(torch.int8)
+    sizes = config.num_hidden_layers, config.hidden_size
+    return Backbone(recipe.encoder, config.model_type, *sizes, tokenizer_json, embeddings, scale)
 
 
 def _prune(tokenizer: Tokenizer, texts: Sequence[str], budget: int) -> tuple[str, list[int]]:

@@ -2,64 +2,68 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import msgspec
 
-from tonewire.models.bundle import FORMAT, Description
-from tonewire.training.examples import Dialogue
+from tonewire.models.bundle import FORMAT
+from tonewire.training.corpus import Corpus
+from tonewire.training.drafts import Draft
+from tonewire.training.examples import every
 from tonewire.training.recipe import Recipe
 from tonewire.training.scores import Scores
 
 
 def write_card(
-    bundle: str,
-    about: Description,
-    recipe: Recipe,
-    training: Sequence[Dialogue],
-    scores: Mapping[str, Scores],
-    agreement: float,
+    bundle: str, draft: Draft, recipe: Recipe, corpus: Corpus, scores: Mapping[str, Scores], base: str | None
 ) -> str:
-    examples = [example for dialogue in training for example in dialogue]
+    about, examples = draft.about, list(every(corpus.training))
     tree: defaultdict[str, list[str]] = defaultdict(list)
-    for path in filter(None, about.intents):
+    for path in filter(None, about.intent.paths if about.intent else []):
         tree[path[0]] += ["/".join(path[1:])] if path[1:] else []
-    choices = {name: value for name, value in msgspec.structs.asdict(recipe).items() if name != "credit"}
+    choices = msgspec.structs.asdict(recipe) | {"fused_topics": ", ".join(recipe.fused_topics)}
+    if (encoder := Path(recipe.encoder)).is_absolute():
+        choices["encoder"] = encoder.name
+    agreement = ", ".join(f"{share:.1%} of turns for {task}" for task, share in draft.agreement.items())
+    sections = {
+        "Data": [
+            f"It learnt {corpus.tasks()} from {len(examples):,} turns in {len(corpus.training):,} conversations or "
+            f"single texts, {sum(example.labelled() for example in examples):,} of them labelled."
+            + (f" The encoder and any other task are those of bundle {base}." if base else ""),
+            about.credit,
+        ],
+        "Validation": [
+            "The served graphs, on conversations that it did not learn from. These also chose the epoch and the "
+            "calibration, so expect less on other conversations.",
+            _table(
+                ["language", "conversations", "sentiment macro-F1", "top intent right", "whole path right", "FAQ F1"],
+                [_row(language, figures) for language, figures in scores.items()],
+            ),
+            f"The graphs give the same likeliest class as torch in {agreement}.",
+        ],
+        "Intents": [_table(["intent", "children"], [[top, ", ".join(under)] for top, under in tree.items()])],
+        "FAQ": [_table(["entry", "answer"], list(about.faq.answers.items()) if about.faq else [])],
+        "Topics": ["\n".join(f"- {', '.join(words)}" for words in about.topics.overall)],
+        "Recipe": [_table(["choice", "value"], [pair for pair in choices.items() if pair[0] != "credit"])],
+    }
     lines = [
         f"# Tonewire bundle {bundle}",
-        f"Format {FORMAT}, written by `tonewire train`. It scores customers' turns in {', '.join(about.languages)}, "
+        f"Format {FORMAT}, written by `tonewire train`. It reads customers' turns in {', '.join(about.languages)}, "
         "and leaves other languages unscored.",
-        "## Data",
-        f"{len(examples):,} turns in {len(training):,} conversations or single texts: "
-        f"{sum(e.sentiment is not None for e in examples):,} with a sentiment and "
-        f"{sum(e.intent is not None for e in examples):,} with an intent or known to have none.",
-        recipe.credit.strip(),
-        "## Validation",
-        "The served graphs, on conversations held out of the training files. These also chose the epoch and the "
-        "calibration, so expect less on other conversations.",
-        _table(
-            ["language", "turns", "sentiment macro-F1, 3 levels", "requests", "top intent right", "whole path right"],
-            [_row(language, figures) for language, figures in scores.items()],
-        ),
-        f"The int8 graphs give the same likeliest class as torch in {agreement:.1%} of these decisions.",
-        "## Intents",
-        _table(["intent", "children"], [[parent, ", ".join(children)] for parent, children in tree.items()]),
-        "## Topics",
-        "\n".join(f"- {', '.join(words)}" for words in about.topics.overall),
-        "## Recipe",
-        _table(["choice", "value"], list(choices.items())),
+        *(line for title, parts in sections.items() if any(parts) for line in (f"## {title}", *parts) if line),
     ]
-    return "\n\n".join(filter(None, lines)) + "\n"
+    return "\n\n".join(lines) + "\n"
 
 
 def _row(language: str, scores: Scores) -> list[object]:
-    mood, intent = scores.sentiment, scores.intent
-    return [
-        language,
-        *((mood.turns, mood.macro_f1) if mood else (0, "")),
-        *((intent.requests, intent.top_level_right, intent.path_right) if intent else (0, "", "")),
-    ]
+    mood, intent, faq = scores.sentiment, scores.intent, scores.faq
+    paths = (intent.right_to_level[0], intent.path_right) if intent and intent.requests else (None, None)
+    figures = mood and mood.macro_f1, *paths, faq and faq.f1
+    return [language, scores.conversations, *(f"{figure.value:.3f}" if figure else "" for figure in figures)]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    cells = [[str(cell).replace("|", "\\|") for cell in row] for row in (header, ["---"] * len(header), *rows)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+    """Empty without rows."""
+    escapes = str.maketrans({"|": "\\|", "<": "\\<", "[": "\\[", "\n": " ", "\r": " "})
+    cells = [[str(cell).translate(escapes) for cell in row] for row in (header, ["---"] * len(header), *rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells) if rows else ""

@@ -15,68 +15,99 @@ from numpy.typing import NDArray
 from onnxruntime import quantization
 from torch import Tensor, nn
 
-from tonewire.models.bundle import AGENT_ENCODER, CONTEXT, CUSTOMER_ENCODER, EMBEDDINGS
-from tonewire.models.reader import CUSTOMER
-from tonewire.training.batches import Stretch
-from tonewire.training.network import Network
+from tonewire.models import bundle as layout
+from tonewire.models.batching import pad
+from tonewire.models.runtime import Pieces
+from tonewire.training.encoding import Learning
+from tonewire.training.network import Sentiment
+
+Feed = Mapping[str, NDArray[np.generic]]
 
 _OPSET = 21
-_CALIBRATION_PIECES = 512
+_CALIBRATION_PIECES = 256
+_MASK = torch.ones(3, 7, dtype=torch.int64).tril(2)
 
 
-def export(network: Network, stretches: Sequence[Stretch]) -> dict[str, bytes]:
-    """The bundle's weights, by file name. `stretches` show the quantiser what range the activations have."""
-    network = network.cpu().eval()
-    rows, length = torch.export.Dim("rows"), torch.export.Dim("length", max=512)
-    tokens, mask = network.inputs([[0] * 7, [0] * 5, [0] * 3])
-    turn = {"tokens": tokens, "mask": mask}
-    turn_shapes = {name: {0: rows, 1: length} for name in turn}
+def export_encoder(encoding: Learning, pieces: Pieces) -> dict[str, bytes]:
+    """By file name. `pieces` show the quantiser what range the activations have."""
+    table = encoding.learnt_table()
+    np.save(saved := io.BytesIO(), table.numpy(), allow_pickle=False)
+    graph = _trace(encoding.encoder, {"tokens": table[_MASK], "mask": _MASK}, ["states"], keep_names=False)
+    padded = (pad([piece], len(piece)) for piece in pieces[:: -(-len(pieces) // _CALIBRATION_PIECES)])
+    samples = [{"tokens": table.numpy()[ids], "mask": mask} for ids, mask in padded]
+    return {layout.EMBEDDINGS: saved.getvalue(), layout.ENCODER: _serialise(_quantise(graph, samples))}
+
+
+def export_head(head: nn.Module, width: int, outputs: list[str]) -> bytes:
+    """A task's own layers, above the encoder's states."""
+    return _serialise(_trace(head, {"states": torch.zeros(*_MASK.shape, width), "mask": _MASK}, outputs))
+
+
+def export_topics(sentiment: Sentiment) -> dict[str, bytes]:
+    """The graph that every bundle has, since it gives the topic as well as the sentiment."""
     state = {
-        "vector": torch.zeros(3, network.sizes[0]),
+        "vector": torch.zeros(3, sentiment.context.shape.vector_size),
         "side": torch.zeros(3, dtype=torch.int64),
-        "bags": torch.zeros(3, 2, network.words, dtype=torch.uint8),
-        "memory": torch.zeros(3, network.sentiment.context.memory_size),
+        "bags": torch.zeros(3, 2, sentiment.words, dtype=torch.uint8),
+        "memory": torch.zeros(3, sentiment.context.memory_size),
     }
-    state_shapes = {name: {0: rows} for name in state}
+    return {layout.CONTEXT: _serialise(_trace(sentiment.context, state, ["sentiment", "topic", "next_memory"]))}
 
-    pieces = [step.ids for stretch in stretches for step in stretch if step.side == CUSTOMER]
-    samples = [network.inputs([piece]) for piece in pieces[:: -(-len(pieces) // _CALIBRATION_PIECES)]]
-    customer = _quantise(_trace(network.customer, turn, turn_shapes, ["vector", "intent"]), samples)
-    agent = _trace(network.agent, turn, turn_shapes, ["vector"])
-    context = _trace(network.sentiment, state, state_shapes, ["sentiment", "topic", "next_memory"])
-    table = io.BytesIO()
-    np.save(table, network.embeddings.numpy(), allow_pickle=False)
-    graphs = {CUSTOMER_ENCODER: customer, AGENT_ENCODER: agent, CONTEXT: context}
-    return {EMBEDDINGS: table.getvalue()} | {name: _serialise(graph) for name, graph in graphs.items()}
+
+def export_sentiment(sentiment: Sentiment, width: int) -> dict[str, bytes]:
+    content = export_topics(sentiment) | {layout.CUSTOMER_VECTOR: export_head(sentiment.customer, width, ["vector"])}
+    if agent := sentiment.agent:
+        tokens = torch.zeros(*_MASK.shape, len(agent.scale), dtype=torch.int8)
+        content[layout.AGENT_VECTOR] = _serialise(_trace(agent, {"tokens": tokens, "mask": _MASK}, ["vector"]))
+    return content
+
+
+def restore_sentiment(sentiment: Sentiment, content: Mapping[str, bytes]) -> None:
+    """Takes back the weights that `export_sentiment` wrote. What only the topics' own loss needs is not among them."""
+    parts = {layout.CONTEXT: sentiment.context, layout.CUSTOMER_VECTOR: sentiment.customer}
+    for name, module in (parts | {layout.AGENT_VECTOR: sentiment.agent}).items():
+        if module:
+            tensors = onnx.load_from_string(content[name]).graph.initializer
+            weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in tensors}
+            module.load_state_dict(weights, strict=False)
 
 
 def _trace(
-    module: nn.Module, example: dict[str, Tensor], shapes: Mapping[str, object], outputs: list[str]
+    module: nn.Module, example: dict[str, Tensor], outputs: list[str], keep_names: bool = True
 ) -> onnx.ModelProto:
+    """With `keep_names`, weights keep their torch names and shapes, so they can be read back."""
+    axes = [torch.export.Dim("rows"), *([torch.export.Dim("length", max=512)] if "mask" in example else [])]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
-            module,
+            module.eval(),
             kwargs=example,
-            dynamic_shapes=dict(shapes),
+            dynamic_shapes={name: dict(enumerate(axes)) for name in example},
             output_names=outputs,
             opset_version=_OPSET,
+            optimize=not keep_names,
             verbose=False,
         )
-    assert program is not None
+        assert program is not None
+        if keep_names:
+            # The optimiser folds and renames constants, but leaves alone those that are also inputs.
+            inputs = program.model.graph.inputs
+            inputs.extend(program.model.graph.initializers.values())
+            program.optimize()
+            del inputs[len(example) :]
     model: onnx.ModelProto = program.model_proto
     return model
 
 
 class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, samples: Sequence[tuple[Tensor, Tensor]]) -> None:
-        self._feeds = ({"tokens": tokens.numpy(), "mask": mask.numpy()} for tokens, mask in samples)
+    def __init__(self, samples: Sequence[Feed]) -> None:
+        self._feeds = iter(samples)
 
-    def get_next(self) -> dict[str, NDArray[np.generic]] | None:
+    def get_next(self) -> Feed | None:
         return next(self._feeds, None)
 
 
-def _quantise(model: onnx.ModelProto, samples: Sequence[tuple[Tensor, Tensor]]) -> onnx.ModelProto:
+def _quantise(model: onnx.ModelProto, samples: Sequence[Feed]) -> onnx.ModelProto:
     """Static int8. Dynamic int8 takes its scale from the whole batch, so a label would move with its neighbours."""
     with tempfile.TemporaryDirectory() as folder:
         quantization.quantize_static(

@@ -1,123 +1,150 @@
-"""Joint training of sentiment, intents and the three topic models."""
+"""The training loop: seeded, in mixed precision where that is faster, stopping early, and able to resume."""
 
 import copy
 import logging
 import random
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from contextlib import AbstractContextManager
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
-from tonewire.models.networks.sentiment import three_bags
-from tonewire.training.batches import UNLABELLED, Batch, Stretch, group, to_batch
-from tonewire.training.network import Network, Outputs
+from tonewire.models.sessions import DeviceUnavailable
+from tonewire.models.settings import Device
 from tonewire.training.recipe import Recipe
+from tonewire.training.workspace import Workspace
+from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[int, int], None]
-"""Hears the steps done and their total."""
+Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+"""Given a stage's name, it gives a function that hears the steps done and their total."""
+Group = TypeVar("Group")
 
-_TOPIC_WEIGHT = 0.02
-"""A bag's loss is a sum over its words, some fifty times a turn's."""
-_TOPIC_RATE = 3e-4
-_SMOOTHING = 0.05
 _WARM_UP_SHARE = 0.06
 _MIN_STEPS = 200
-"""A small file gets more epochs, or its heads would hardly have moved from their random start."""
+"""A small file gets longer epochs, or its heads would hardly have moved from their random start."""
+_SAVE_SECONDS = 120
 
 
-class Task(NamedTuple):
-    logits: Tensor
-    truth: Tensor
+class Course(nn.Module, ABC, Generic[Group]):
+    """Networks, with what they learn from."""
 
-    def labelled(self) -> "Task":
-        known = self.truth != UNLABELLED
-        return Task(self.logits[known], self.truth[known])
+    @abstractmethod
+    def groups(self, chance: random.Random) -> Sequence[Group]:
+        """One pass over the training examples, a group for each step."""
 
-    def loss(self, smoothing: float = 0.0) -> Tensor:
-        logits, truth = self.labelled()
-        return cross_entropy(logits, truth, label_smoothing=smoothing) if len(truth) else logits.sum()
+    @abstractmethod
+    def loss(self, group: Group, chance: random.Random) -> Tensor: ...
 
-    def accuracy(self) -> float:
-        logits, truth = self.labelled()
-        return float((logits.argmax(1) == truth).sum()) / len(truth)
+    @abstractmethod
+    def rates(self) -> list[dict[str, Any]]:
+        """The optimiser's parameter groups."""
 
-
-def fit(
-    network: Network,
-    training: Sequence[Stretch],
-    validation: Sequence[Stretch],
-    vary: Callable[[Stretch, random.Random], Stretch],
-    recipe: Recipe,
-    progress: Progress,
-) -> None:
-    """Leaves the network as it was after the epoch that did best on the validation turns."""
-    order = random.Random(recipe.seed)
-    epochs: list[list[list[Stretch]]] = []
-    while len(epochs) < recipe.epochs or sum(map(len, epochs)) < _MIN_STEPS:
-        epochs.append(list(group(training, recipe.batch_turns, order)))
-    total = sum(map(len, epochs))
-    optimiser = _optimiser(network, recipe)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (_WARM_UP_SHARE * total), (total - step) / total)
-    )
-    best, best_weights = -1.0, network.state_dict()
-    for number, groups in enumerate(epochs, start=1):
-        network.train()
-        for stretches in groups:
-            batch = _batch(network, [vary(stretch, order) for stretch in stretches])
-            _loss(network, batch, network(batch)).backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            schedule.step()
-            progress(schedule.last_epoch, total)
-        tasks = zip(("sentiment", "intent"), predict(network, validation), strict=True)
-        right = {name: task.accuracy() for name, task in tasks if len(task.labelled().truth)}
-        if number % -(-len(epochs) // recipe.epochs) == 0:
-            shares = ", ".join(f"{name} {share:.1%} right" for name, share in right.items())
-            log.info("epoch %d of %d: %s", number, len(epochs), shares)
-        if sum(right.values()) >= best:
-            best, best_weights = sum(right.values()), copy.deepcopy(network.state_dict())
-    network.load_state_dict(best_weights)
+    @abstractmethod
+    def scores(self) -> dict[str, float]:
+        """On the validation examples. Higher is better."""
 
 
-@torch.no_grad()
-def predict(network: Network, stretches: Sequence[Stretch]) -> tuple[Task, Task]:
-    """Sentiment and intent, a row for each step, in order."""
-    network.eval()
-    rows = []
-    for start in range(0, len(stretches), 64):
-        batch = _batch(network, stretches[start : start + 64])
-        outputs = network(batch)
-        rows.append((outputs.sentiments, batch.sentiments, outputs.intents, batch.intents))
-    columns = [torch.cat(column).cpu() for column in zip(*rows, strict=True)]
-    return Task(*columns[:2]), Task(*columns[2:])
+class Run(NamedTuple):
+    recipe: Recipe
+    device: torch.device
+    workspace: Workspace
+    progress: Progress
 
 
-def _batch(network: Network, stretches: Sequence[Stretch]) -> Batch:
-    return to_batch(stretches, network.words, network.embeddings.device)
+def choose_device(device: Device) -> torch.device:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise DeviceUnavailable("torch finds no usable GPU; fix that, or use --device cpu")
+    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def _loss(network: Network, batch: Batch, outputs: Outputs) -> Tensor:
-    tasks = Task(outputs.sentiments, batch.sentiments), Task(outputs.intents, batch.intents)
-    models = zip(network.sentiment.topic_models, three_bags(batch.bags), outputs.posteriors, strict=True)
-    topics = (
-        torch.stack([model.loss(bag, posterior) * ~batch.borrowed for model, bag, posterior in models]).sum(0).mean()
-    )
-    return tasks[0].loss(_SMOOTHING) + tasks[1].loss(_SMOOTHING) + _TOPIC_WEIGHT * topics
+def fit(stage: str, course: Course[Group], epochs: int, run: Run) -> None:
+    """Leaves the course's networks on the CPU, as they were after the epoch that validated best."""
+    saved = run.workspace.load(stage)
+    if "step" in saved or not saved:
+        saved = {"best": _Loop(stage, course.to(run.device), epochs, run).finish(saved)}
+        run.workspace.save(stage, saved)
+    course.cpu().load_state_dict(saved["best"])
 
 
-def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
-    pretrained = list(network.customer.backbone.parameters())
-    topics = [parameter for model in network.sentiment.topic_models for parameter in model.parameters()]
-    started = {*pretrained, *topics}
-    groups = [
-        {"params": pretrained, "lr": recipe.encoder_rate},
-        {"params": topics, "lr": _TOPIC_RATE, "weight_decay": 0.0},
-        {"params": [p for p in network.parameters() if p not in started], "lr": recipe.head_rate},
-    ]
-    return torch.optim.AdamW(groups, fused=True)
+class _Loop(Generic[Group]):
+    """Each step's randomness follows from its number, so a resumed run ends where an unbroken one would."""
+
+    def __init__(self, stage: str, course: Course[Group], epochs: int, run: Run) -> None:
+        self._stage, self._course, self._run = stage, course, run
+        chance = random.Random(run.recipe.seed)
+        self._steps: list[Group] = []
+        self._epoch_ends: list[int] = []
+        for epoch in range(1, epochs + 1):
+            self._steps += course.groups(chance)
+            while len(self._steps) < _MIN_STEPS * epoch / epochs:
+                self._steps += course.groups(chance)
+            self._epoch_ends.append(len(self._steps))
+        self._optimiser = torch.optim.AdamW(course.rates(), fused=True)
+        self._peaks = [group["lr"] for group in self._optimiser.param_groups]
+        self._precision = _precision(run)
+        self._scaler = torch.amp.GradScaler(run.device.type, enabled=self._precision == torch.float16)
+
+    def finish(self, saved: dict[str, Any]) -> dict[str, Tensor]:
+        parts: dict[str, Any] = {"weights": self._course, "optimiser": self._optimiser, "scaler": self._scaler}
+        if saved:
+            log.info("%s: resuming at step %d of %d", self._stage, saved["step"], len(self._steps))
+            for name, part in parts.items():
+                part.load_state_dict(saved[name])
+        best: dict[str, Tensor] = saved.get("best", {})
+        totals: list[float] = saved.get("totals", [])
+        due = time.monotonic() + _SAVE_SECONDS
+        with self._run.progress(self._stage) as report:
+            for done in range(saved.get("step", 0) + 1, len(self._steps) + 1):
+                self._learn(done - 1)
+                if ended := done in self._epoch_ends:
+                    totals.append(self._validate(len(totals) + 1))
+                    if totals[-1] >= max(totals):
+                        best = copy.deepcopy(self._course.state_dict())
+                    elif max(totals[-self._run.recipe.patience :]) < max(totals):
+                        log.info("%s: no longer improving", self._stage)
+                        break
+                if ended or time.monotonic() > due:
+                    states = {name: part.state_dict() for name, part in parts.items()}
+                    self._run.workspace.save(self._stage, states | {"step": done, "best": best, "totals": totals})
+                    due = time.monotonic() + _SAVE_SECONDS
+                report(done, len(self._steps))
+        return best
+
+    def _learn(self, step: int) -> None:
+        chance = random.Random(f"{self._run.recipe.seed} {step}")
+        torch.manual_seed(chance.getrandbits(32))
+        total = len(self._steps)
+        for group, peak in zip(self._optimiser.param_groups, self._peaks, strict=True):
+            group["lr"] = peak * min((step + 1) / (_WARM_UP_SHARE * total), (total - step) / total)
+        self._course.train()
+        mixed = self._precision is not None
+        with torch.autocast(self._run.device.type, self._precision, enabled=mixed):
+            loss = self._course.loss(self._steps[step], chance)
+        if not (loss.isfinite() or self._scaler.is_enabled()):
+            raise TonewireError("training diverged; lower `encoder_rate` and `head_rate` in the recipe")
+        self._scaler.scale(loss).backward()
+        self._scaler.unscale_(self._optimiser)
+        nn.utils.clip_grad_norm_(self._course.parameters(), 2.0)
+        self._scaler.step(self._optimiser)
+        self._scaler.update()
+        self._course.zero_grad()
+
+    def _validate(self, epoch: int) -> float:
+        scores = self._course.eval().scores()
+        if figures := ", ".join(f"{name} {score:.3f}" for name, score in scores.items()):
+            log.info("%s: epoch %d of %d: %s", self._stage, epoch, len(self._epoch_ends), figures)
+        return sum(scores.values())
+
+
+def _precision(run: Run) -> torch.dtype | None:
+    """None for plain fp32."""
+    if run.recipe.precision != "auto":
+        return torch.bfloat16 if run.recipe.precision == "bf16" else None
+    if run.device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else None

@@ -1,15 +1,16 @@
 """Every choice that a training run makes."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
+from tonewire.models.bundle import BAGS, Bag, SentimentShape
 from tonewire.transcripts.errors import TonewireError
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
+CountOrOff = Annotated[int, msgspec.Meta(ge=0)]
 Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
-Rate = Annotated[float, msgspec.Meta(gt=0)]
 
 
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,19 +20,35 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     layers: Count = 4
     tokens: Count = 44_000
     piece_tokens: Annotated[int, msgspec.Meta(ge=8, le=512)] = 96
+
     words: Count = 2_400
     topics: Annotated[int, msgspec.Meta(ge=2)] = 40
     vector_size: Count = 128
-    context_size: Count = 64
+    context_size: CountOrOff = 64
     window: Annotated[int, msgspec.Meta(ge=2)] = 8
-    epochs: Count = 4
+    fused_topics: tuple[Bag, ...] = BAGS
+
+    expert_width: CountOrOff = 64
+    margin: Share = 0.3
+    coincidence: bool = True
+
+    teacher_epochs: CountOrOff = 4
+    epochs: Count = 6
+    faq_epochs: Count = 30
+    patience: Count = 3
     batch_turns: Count = 48
-    encoder_rate: Rate = 3e-4
-    head_rate: Rate = 2e-3
+    encoder_rate: Share = 3e-4
+    embedding_rate: Share = 5e-4
+    head_rate: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 2e-3
     dropout: Share = 0.1
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
     validation_share: Annotated[float, msgspec.Meta(gt=0, le=0.5)] = 0.08
-    seed: int = 13
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 13
     credit: str = ""
+
+    def sentiment_shape(self) -> SentimentShape:
+        fused = tuple(bag for bag in BAGS if bag in self.fused_topics)
+        return SentimentShape(self.vector_size, self.context_size, self.window, self.topics, fused)
 
 
 def read_recipe(path: Path | None) -> Recipe:

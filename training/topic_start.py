@@ -24,14 +24,18 @@ _BAGS_A_STEP = 128
 _TOP_WORDS = 10
 
 
-def start_topics(models: Sequence[TopicModel], stretches: Sequence[Stretch], seed: int) -> None:
+def start_topics(models: Sequence[TopicModel], stretches: Sequence[Stretch], seed: int) -> list[TopicModel | None]:
+    """The models again, with None for one whose side never used a known word."""
     words = len(models[0].word_embeddings)
     sample = stretches[:: -(-len(stretches) // _MAX_CONVERSATIONS)]
     final = torch.stack([running_bags(stretch, words)[-1].clone() for stretch in sample])
+    started: list[TopicModel | None] = []
     for model, bags in zip(models, three_bags(final), strict=True):
         if len(bags := bags[bags.sum(1) > 0]):
             _factorise(model, bags, seed)
             _teach_encoder(model, bags)
+        started.append(model if len(bags) else None)
+    return started
 
 
 def top_words(model: TopicModel, words: Sequence[str]) -> list[list[str]]:
@@ -59,7 +63,7 @@ def _teach_encoder(model: TopicModel, bags: Tensor) -> None:
     encoder = [parameter for name, parameter in model.named_parameters() if "embeddings" not in name]
     optimiser = torch.optim.Adam(encoder, lr=5e-3)
     model.train()
-    for _ in range(_STEPS):
+    for _ in range(min(_STEPS, 2 * len(bags) + 100)):
         drawn = bags[torch.randint(len(bags), (_BAGS_A_STEP,))]
         # Live, a topic is asked for after the first few words, so it learns from thinned bags too.
         thinned = drawn * (torch.rand_like(drawn) < torch.rand(len(drawn), 1) * 1.2 + 0.1)

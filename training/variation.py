@@ -26,15 +26,16 @@ class Variation:
     def __call__(self, stretch: Stretch, chance: random.Random) -> Stretch:
         if chance.random() < _START_LATE:  # A worker also meets conversations that are already under way.
             stretch = stretch[chance.choice([0, *(i for i, step in enumerate(stretch) if step.side == CUSTOMER)]) :]
-        calm = [step for step in stretch if step.sentiment == _NEUTRAL]
+        calm = [step for step in stretch if step.sentiment == _NEUTRAL and not step.negative_share]
         return [self._vary(step, calm, chance) if step.side == CUSTOMER else step for step in stretch]
 
     def _vary(self, step: Step, calm: list[Step], chance: random.Random) -> Step:
-        ids, intent = self._inside(step), step.intent
+        ids, intent, taught = self._inside(step), step.intent, step.taught
         if calm and chance.random() < _LENGTHEN:
             for other in chance.sample(calm, min(len(calm), chance.randint(1, 3))):
                 if other is not step and len(ids) + len(more := self._inside(other)) <= self._reader.room:
                     ids = ids + more if chance.random() < 0.5 else more + ids
+                    taught = None
                     if other.intent not in (_NO_INTENT, intent):
                         intent = other.intent if intent == _NO_INTENT else UNLABELLED
         if chance.random() < _GARBLE:
@@ -42,7 +43,7 @@ class Variation:
             for token in ids:
                 garbled += [token, chance.randrange(self._tokens)] if chance.random() < _GARBLED_TOKENS else [token]
             ids = garbled if len(garbled) <= self._reader.room else ids
-        return step._replace(ids=self._reader.opening + ids + self._reader.closing, intent=intent)
+        return step._replace(ids=self._reader.opening + ids + self._reader.closing, intent=intent, taught=taught)
 
     def _inside(self, step: Step) -> list[int]:
         return step.ids[len(self._reader.opening) : len(step.ids) - len(self._reader.closing)]

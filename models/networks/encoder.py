@@ -1,10 +1,14 @@
 """The one pass over a turn's tokens that every task shares.
 
-Both encoders read rows of one frozen int8 embedding table, which the bundle stores once, beside the graphs.
+Both encoders read rows of one int8 embedding table, which the bundle stores once, beside the graphs.
 """
 
 import torch
 from torch import Tensor, nn
+
+
+def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
+    return (states * mask.unsqueeze(2)).sum(1) / mask.sum(1, keepdim=True)
 
 
 class AttentionPooling(nn.Module):
@@ -20,24 +24,31 @@ class AttentionPooling(nn.Module):
         return torch.bmm(weights.unsqueeze(1), tokens).squeeze(1)  # [turns, width]
 
 
-class CustomerEncoder(nn.Module):
-    def __init__(
-        self, backbone: nn.Module, scale: Tensor, width: int, vector_size: int, intents: int, dropout: float
-    ) -> None:
+class Encoder(nn.Module):
+    def __init__(self, backbone: nn.Module, scale: Tensor) -> None:
         super().__init__()
         self.backbone = backbone
         self.scale = nn.Buffer(scale)
-        self.sentiment_pooling = AttentionPooling(width)
-        self.intent_pooling = AttentionPooling(width)
-        self.vector = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, vector_size), nn.LayerNorm(vector_size))
-        self.intent_norm = nn.LayerNorm(width)
-        self.intent = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, intents))
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """The turn's vector for the context network, and a logit for each intent path."""
-        states = self.backbone(inputs_embeds=tokens.float() * self.scale, attention_mask=mask).last_hidden_state
-        intent = self.intent(self.intent_norm(self.intent_pooling(states, mask)))
-        return self.vector(self.sentiment_pooling(states, mask)), intent
+    def forward(self, tokens: Tensor, mask: Tensor, position_ids: Tensor | None = None) -> Tensor:
+        """A state for each token of a customer's turn, [turns, tokens, width]."""
+        packing = {} if position_ids is None else {"position_ids": position_ids}
+        embedded = tokens.float() * self.scale
+        states: Tensor = self.backbone(inputs_embeds=embedded, attention_mask=mask, **packing).last_hidden_state
+        return states
+
+
+class CustomerVector(nn.Module):
+    """What the context network reads of a customer's turn."""
+
+    def __init__(self, width: int, vector_size: int, dropout: float) -> None:
+        super().__init__()
+        self.pooling = AttentionPooling(width)
+        self.vector = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, vector_size), nn.LayerNorm(vector_size))
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        vector: Tensor = self.vector(self.pooling(states, mask))
+        return vector
 
 
 class AgentEncoder(nn.Module):

@@ -4,7 +4,9 @@ import shutil
 import pytest
 
 from tonewire.models import InvalidBundle, Labeller
-from tonewire.models.bundle import CARD, CONTENT, MANIFEST, STARTER, load_bundle
+from tonewire.models.bundle import CARD, MANIFEST, STARTER, load_bundle
+
+CONTENT = sorted(load_bundle().content)
 
 
 @pytest.fixture

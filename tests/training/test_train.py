@@ -1,81 +1,59 @@
 """The trainer, on a tiny encoder with random weights."""
 
 import json
-from pathlib import Path
+from contextlib import nullcontext
 
 import pytest
-import torch
-import transformers
-from tokenizers import SentencePieceUnigramTokenizer, processors
+from msgspec.structs import replace
 
 from tests.rig.command import json_lines, tonewire, write_lines
-from tonewire.models.bundle import CARD, CONTENT, load_bundle
-from tonewire.models.reader import Reader
-from tonewire.training.backbone import load_backbone
-from tonewire.training.batches import to_stretches
-from tonewire.training.examples import read_dialogues, split
-from tonewire.training.fit import predict
-from tonewire.training.network import Network
-from tonewire.training.recipe import Recipe
+from tonewire.models import Labeller
+from tonewire.models.bundle import CARD, ENCODER, load_bundle
+from tonewire.training import fit
+from tonewire.training.examples import read_dialogues
+from tonewire.training.judging import judge
+from tonewire.training.scores import score
 from tonewire.training.train import train
-
-CONVERSATIONS = Path(__file__).parents[2] / "training" / "starter" / "conversations"
-SMALL = {"tokens": 900, "words": 200, "topics": 4, "vector_size": 32, "context_size": 16, "batch_turns": 24}
+from tonewire.transcripts import TonewireError, Turn
 
 
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory, turns):
-    folder = tmp_path_factory.mktemp("encoder")
-    tokenizer = SentencePieceUnigramTokenizer()
-    special = ["<s>", "<pad>", "</s>", "<unk>"]
-    texts = [turn.text.lower() for turn in turns]
-    tokenizer.train_from_iterator(texts, 1500, show_progress=False, special_tokens=special, unk_token="<unk>")
-    tokenizer.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)])
-    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer._tokenizer).save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
-    transformers.BertModel(transformers.BertConfig(vocab_size=1500, **sizes)).save_pretrained(folder)
-    return str(folder)
+def only(task, dialogues):
+    others = {"sentiment": None, "intent": None}
+    return [[replace(e, **others | {task: getattr(e, task)}) for e in dialogue] for dialogue in dialogues]
 
 
-@pytest.fixture(scope="module")
-def lessons(tmp_path_factory, traffic):
-    """Real words under labels that a tiny model can learn: every third turn is marked, and called a complaint."""
-    rows = [json.loads(line) for line in traffic.read_text(encoding="utf-8").splitlines()]
-    for number, row in enumerate(rows):
-        marked = {"text": f"{row['text']} 7 7 7", "sentiment": "Negative", "intent": ["billing", "pay"]}
-        row |= {"sentiment": "neutral", "intent": []} if number % 3 else marked
-    rows += [{"conversation_id": n, "role": "customer", "text": "write to hidden@example.com"} for n in range(20)]
-    return write_lines(tmp_path_factory.mktemp("lessons") / "lessons.jsonl", rows)
-
-
-@pytest.fixture(scope="module")
-def bundle(tmp_path_factory, encoder, lessons):
-    folder = tmp_path_factory.mktemp("trained")
-    choices = SMALL | {"encoder": encoder, "encoder_rate": 0.003, "credit": "Our own chats."}
-    (folder / "recipe.toml").write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in choices.items()))
-    result = tonewire("train", lessons, "--out", folder / "bundle", "--recipe", folder / "recipe.toml")
-    assert result.returncode == 0, result.stderr
-    return folder / "bundle"
+def labels(bundle, turns):
+    return [labelled.label for labelled in Labeller(bundle, device="cpu").stream(turns)]
 
 
 def test_a_trained_bundle_serves_what_its_files_taught(bundle, lessons):
     scores = json.loads(tonewire("evaluate", lessons, "--bundle", bundle).stdout)
     assert set(scores) >= {"all", "en", "ko"}
-    assert scores["all"]["sentiment"]["macro_f1"] > 0.85
-    assert scores["all"]["intent"]["path_right"] > 0.8
-    (line,) = json_lines(tonewire("label", "--bundle", bundle, stdin='{"text": "where is my order 7 7 7"}'))
-    assert (line["sentiment"], line["intent"], line["bundle"]) == (
-        "negative",
-        ["billing", "pay"],
-        load_bundle(bundle).id,
-    )
+    assert scores["all"]["sentiment"]["macro_f1"]["value"] > 0.85
+    assert scores["all"]["intent"]["path_right"]["value"] > 0.85
+    asked = "".join(f'{{"text": "where is my order {mark}"}}\n' for mark in ("7 7 7", "3 3 3", "5 5 5", ""))
+    lines = json_lines(tonewire("label", "--bundle", bundle, stdin=asked))
+    assert [(line["sentiment"], line["intent"]) for line in lines] == [
+        ("negative", ["billing", "pay", "card"]),
+        ("neutral", ["delivery", "pay"]),
+        ("very_positive", ["small_talk"]),
+        ("neutral", []),
+    ]
 
 
-def test_a_bundle_credits_its_data_and_holds_no_personal_data_and_no_local_path(bundle):
+def test_the_teacher_is_a_larger_bundle_and_no_checkpoint_is_left(bundle, lessons):
+    full = bundle.with_name("full")
+    assert (full / ENCODER).stat().st_size > (bundle / ENCODER).stat().st_size
+    assert score(judge(Labeller(full), read_dialogues([lessons]))).intent.path_right.value > 0.85
+    assert {path.name for path in bundle.parent.iterdir()} == {"bundle", "full", "recipe.toml"}
+
+
+def test_a_bundle_credits_its_data_and_holds_no_personal_data_and_no_local_path(bundle, encoder):
     assert "Our own chats." in (bundle / CARD).read_text(encoding="utf-8")
     assert "hidden" not in load_bundle(bundle).description.words
-    assert not any(b"site-packages" in (bundle / name).read_bytes() for name in CONTENT)
+    for path in bundle.iterdir():
+        assert b"site-packages" not in path.read_bytes()
+        assert encoder.encode() not in path.read_bytes()
 
 
 def test_korean_topic_words_are_nouns_without_their_particles(bundle):
@@ -84,57 +62,87 @@ def test_korean_topic_words_are_nouns_without_their_particles(bundle):
     assert not {"배송이", "배송은", "주문을"} & set(words)
 
 
-def test_training_never_sees_a_later_turn(encoder, traffic):
-    dialogue = max(read_dialogues([traffic]), key=len)
-    recipe = Recipe(encoder=encoder, **SMALL)
-    backbone = load_backbone(recipe, [example.turn.text for example in dialogue])
-    words = sorted({word for example in dialogue for word in example.turn.text.lower().split()})
-    network = Network(backbone, recipe, len(words), intents=2)
-    (whole,) = to_stretches([dialogue], Reader(backbone.tokenizer_json, words, ["en", "ko"], 96), [()])
-    torch.testing.assert_close(predict(network, [whole])[0].logits[:4], predict(network, [whole[:4]])[0].logits)
+def test_trained_labels_do_not_depend_on_their_batch(bundle, turns):
+    labeller = Labeller(bundle, device="cpu")
+    singly = labeller.stream_batches([turn] for turn in turns[:200])
+    assert [result.label for (result,) in singly] == labels(bundle, turns[:200])
 
 
-def test_an_interrupted_run_leaves_nothing_behind(encoder, lessons, tmp_path):
+def test_new_intents_on_top_of_a_bundle_leave_sentiment_and_topics_exactly_as_they_were(
+    bundle, lessons, recipe, quietly, turns, tmp_path
+):
+    renamed = [
+        [replace(e, sentiment=None, intent=("money",) if e.intent == ("small_talk",) else None) for e in dialogue]
+        for dialogue in read_dialogues([lessons])
+    ]
+    train(renamed, tmp_path / "new", recipe, quietly, base=load_bundle(bundle))
+    before, after = ([(x.score, x.p_negative, x.topic) for x in labels(b, turns)] for b in (bundle, tmp_path / "new"))
+    assert before == after
+    asked = [Turn(None, "customer", text) for text in ("where is my order 5 5 5", "yes please", "네 감사합니다")]
+    assert [label.intent for label in labels(tmp_path / "new", asked)] == [("money",), (), ()]
+    assert "Our own chats." in (tmp_path / "new" / CARD).read_text(encoding="utf-8")
+
+
+def test_sentiment_on_top_of_a_bundle_starts_from_its_weights(bundle, lessons, recipe, quietly, turns, tmp_path):
+    few = only("sentiment", read_dialogues([lessons]))[:20]
+    train(few, tmp_path / "new", replace(recipe, head_rate=1e-9), quietly, base=load_bundle(bundle))
+    for before, after in zip(labels(bundle, turns), labels(tmp_path / "new", turns), strict=True):
+        assert (after.intent, after.intent_confidence, after.topic) == (
+            before.intent,
+            before.intent_confidence,
+            before.topic,
+        )
+        assert after.score == pytest.approx(before.score, abs=0.002)
+
+
+def test_an_interrupted_run_leaves_no_bundle_and_resumes_to_the_same_one(
+    lessons, recipe, quietly, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fit, "_MIN_STEPS", 20)
+    dialogues, steps = only("intent", read_dialogues([lessons]))[:50], []
+    recipe = replace(recipe, teacher_epochs=0, precision="bf16")
+
     def interrupt(done, total):
-        raise KeyboardInterrupt
+        if done == total - 3:
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train(read_dialogues([lessons]), tmp_path / "bundle", Recipe(encoder=encoder, **SMALL), interrupt)
-    assert not list(tmp_path.iterdir())
+        train(dialogues, tmp_path / "resumed", recipe, lambda stage: nullcontext(interrupt))
+    assert [path.name for path in tmp_path.iterdir()] == [".resumed.training"]
+    listen = nullcontext(lambda done, total: steps.append(done))
+    resumed = train(dialogues, tmp_path / "resumed", recipe, lambda stage: listen)
+    assert steps[0] > 1
+    assert resumed == train(dialogues, tmp_path / "unbroken", recipe, quietly)
+    assert {label.sentiment for label in labels(tmp_path / "resumed", [dialogues[0][0].turn])} == {None}
 
 
-def test_copies_of_a_conversation_are_never_on_both_sides_of_the_split(traffic):
-    training, validation = split(read_dialogues([traffic]) * 2, share=0.2, seed=1)
-    assert (len(training), len(validation)) == (160, 40)
-    assert not any(dialogue in training for dialogue in validation)
+def test_a_faq_list_alone_is_added_to_the_starter_and_changes_no_other_label(tmp_path, turns):
+    entries = {
+        "How do I descale the kettle?": "removing limescale from my kettle|my kettle is full of chalk|kettle descaling",
+        "Do you sell gift cards?": "can I buy a gift voucher|is there a gift certificate|gift card for a friend",
+        "주차장이 있나요?": "주차 가능한가요|차 댈 곳이 있어요?|매장에 주차할 수 있나요",
+    }
+    rows = [
+        {"text": text, "paraphrases": more, "answer": f"Answer {n}"} for n, (text, more) in enumerate(entries.items())
+    ]
+    result = tonewire("train", write_lines(tmp_path / "faq.jsonl", rows), "--out", tmp_path / "faq")
+    assert result.returncode == 0, result.stderr
+    assert load_bundle(tmp_path / "faq").description.faq.answers["Do you sell gift cards?"] == "Answer 1"
+    asked = (
+        "how to get limescale off a kettle",
+        "do you have gift vouchers",
+        "주차 되나요?",
+        "I forgot my password",
+        "ok",
+    )
+    found = labels(tmp_path / "faq", [Turn(None, "customer", text) for text in asked])
+    assert [label.faq for label in found] == [*entries, None, None]
+    before, after = (
+        [replace(x, faq=None, bundle="") for x in labels(b, turns[:300])] for b in (None, tmp_path / "faq")
+    )
+    assert before == after
 
 
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ([], "lessons.jsonl: no turns"),
-        ([{"text": "a"}, {"text": "b", "sentiment": "grumpy"}], "lessons.jsonl, line 2: unknown sentiment 'grumpy'"),
-        ([{"text": "a", "intent": [1]}], "lessons.jsonl, line 1: `intent` must be a path"),
-        ([{"text": "a"}, {"text": "b"}], "two or more conversations with a `sentiment` or `intent`"),
-    ],
-)
-def test_bad_files_stop_training_before_it_starts(tmp_path, rows, message):
-    result = tonewire("train", write_lines(tmp_path / "lessons.jsonl", rows), "--out", tmp_path / "bundle")
-    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-    assert message in result.stderr
-
-
-def test_an_existing_folder_is_not_overwritten(bundle, lessons):
-    assert "already exists" in tonewire("train", lessons, "--out", bundle).stderr
-
-
-def test_the_starters_test_set_shares_no_long_turn_with_its_training_files():
-    def long_turns(paths):
-        return {
-            e.turn.text.lower()
-            for dialogue in read_dialogues(paths)
-            for e in dialogue
-            if e.sentiment and len(e.turn.text) > 45
-        }
-
-    assert not long_turns([CONVERSATIONS.parent / "test.jsonl"]) & long_turns(sorted(CONVERSATIONS.iterdir()))
+def test_an_existing_folder_is_not_overwritten(bundle, lessons, recipe, quietly):
+    with pytest.raises(TonewireError, match="already exists"):
+        train(read_dialogues([lessons]), bundle, recipe, quietly)

@@ -1,0 +1,128 @@
+"""The two ways to a bundle: from a pretrained encoder, or on top of another bundle."""
+
+import copy
+import logging
+from collections.abc import Callable
+
+import torch
+from msgspec.structs import replace
+
+from tonewire.models import bundle as layout
+from tonewire.models.bundle import Bundle, Description, Topics
+from tonewire.models.networks.intents import Intents
+from tonewire.training.backbone import load_backbone
+from tonewire.training.batches import customer_steps
+from tonewire.training.corpus import Corpus
+from tonewire.training.drafts import Draft, Material, read_material, with_faq, with_joint
+from tonewire.training.encoding import Encoding, Frozen, Learning
+from tonewire.training.examples import every
+from tonewire.training.export import export_encoder, export_topics, restore_sentiment
+from tonewire.training.fit import Run, fit
+from tonewire.training.joint import Joint, taught_by
+from tonewire.training.lexicon import choose_words
+from tonewire.training.network import Network, Sentiment
+from tonewire.training.recipe import Recipe
+from tonewire.training.topic_start import start_topics, top_words
+from tonewire.training.variation import Variation
+from tonewire.transcripts.errors import TonewireError
+
+log = logging.getLogger(__name__)
+
+_NO_TOPICS = Topics([], [], [])
+
+
+def from_encoder(corpus: Corpus, run: Run, keep_full: Callable[[Draft], object] | None) -> Draft:
+    """Trains the whole encoder as a teacher, then its first layers to imitate it. `keep_full` gets the teacher."""
+    recipe = run.recipe
+    words = choose_words([dialogue for dialogue in corpus.training if not dialogue[0].borrowed], recipe.words)
+    if not words:
+        raise TonewireError("no word occurs in three conversations, so there are no topics to learn; add more data")
+    backbone = load_backbone(recipe, [example.turn.text for example in every(corpus.training)])
+    about = Description(corpus.languages, recipe.piece_tokens, words, _NO_TOPICS, recipe.credit.strip())
+    draft = Draft(about, {layout.TOKENIZER: backbone.tokenizer_json.encode()})
+    material = read_material(corpus, draft)
+    pieces = [step.ids for step in customer_steps(material.lessons)]
+    used = {token for piece in pieces for token in piece} if recipe.embedding_rate else set()
+    small = Learning(backbone, min(recipe.layers, backbone.layers), used)
+    learns = bool(recipe.encoder_rate and (corpus.has_sentiment or corpus.intents))
+    distils = learns and recipe.teacher_epochs and small.layers < backbone.layers
+    if keep_full and not distils:
+        raise TonewireError("this run trains no larger model to distil from; leave out --full")
+    if not learns:
+        return _on_frozen(draft._replace(content={**draft.content, **export_encoder(small, pieces)}), material, run)
+
+    draft, sentiment = _with_topics(draft, small, material, recipe)
+    student = Network(small, sentiment if corpus.has_sentiment else None, _intents(small, corpus, recipe))
+    lessons, variation = material.lessons, Variation(material.reader, len(backbone.embeddings))
+
+    def finish(network: Network, encoding: Learning, stage: str) -> Draft:
+        log.info("%s: exporting", stage)
+        content = {**draft.content, **export_encoder(encoding, pieces)}
+        served = Frozen(content)
+        topics = _topics(network.sentiment, draft.about) if network.sentiment else draft.about.topics
+        joint = with_joint(Draft(replace(draft.about, topics=topics), content), network, served, material)
+        return with_faq(joint, served, material, f"{stage} FAQ", run)
+
+    if distils:
+        full = Learning(backbone, backbone.layers, used)
+        teacher = Network(full, *copy.deepcopy((student.sentiment, student.intents)))
+        fit("teacher", Joint(teacher, lessons, material.checks, variation, recipe), recipe.teacher_epochs, run)
+        student.load_state_dict(teacher.state_dict(), strict=False)
+        lessons = taught_by(teacher, lessons, run)
+        if keep_full:
+            keep_full(finish(teacher, full, "teacher"))
+    fit("model", Joint(student, lessons, material.checks, variation, recipe), recipe.epochs, run)
+    return finish(student, small, "model")
+
+
+def from_bundle(base: Bundle, corpus: Corpus, run: Run) -> Draft:
+    """The encoder stays as it is, and with it every label of the tasks that the files do not carry."""
+    about = base.description
+    if unread := [language for language in corpus.languages if language not in about.languages]:
+        log.warning("bundle %s does not read %s, so those turns teach nothing", base.id, ", ".join(unread))
+    credits = dict.fromkeys(filter(None, [run.recipe.credit.strip(), about.credit]))
+    draft = Draft(replace(about, credit="\n\n".join(credits)), base.content)
+    return _on_frozen(draft, read_material(corpus, draft), run)
+
+
+def _on_frozen(draft: Draft, material: Material, run: Run) -> Draft:
+    corpus, recipe, served = material.corpus, run.recipe, Frozen(draft.content)
+    inherited = draft.about.sentiment if corpus.has_sentiment else None
+    sentiment = None
+    if inherited:
+        sentiment = Sentiment(inherited.shape, served, len(draft.about.words), recipe.dropout)
+        restore_sentiment(sentiment, draft.content)
+    elif corpus.has_sentiment or layout.CONTEXT not in draft.content:
+        draft, sentiment = _with_topics(draft, served, material, recipe)
+    network = Network(served, sentiment if corpus.has_sentiment else None, _intents(served, corpus, recipe))
+    if network.sentiment or network.intents:
+        course = Joint(network, material.lessons, material.checks, None, recipe, inherited=bool(inherited))
+        fit("model", course, recipe.epochs, run)
+        if network.sentiment and not inherited:
+            draft = draft._replace(about=replace(draft.about, topics=_topics(network.sentiment, draft.about)))
+        draft = with_joint(draft, network, served, material)
+    return with_faq(draft, served, material, "FAQ", run)
+
+
+def _with_topics(draft: Draft, encoding: Encoding, material: Material, recipe: Recipe) -> tuple[Draft, Sentiment]:
+    """New sentiment networks with readable topics. With no sentiment to learn, they are exported at once."""
+    torch.manual_seed(recipe.seed)
+    scored, shape = material.corpus.has_sentiment, recipe.sentiment_shape()
+    shape = shape if scored else replace(shape, vector_size=1, context_size=0, fused=())
+    sentiment = Sentiment(shape, encoding, len(draft.about.words), recipe.dropout)
+    own = [stretch for stretch in material.lessons if not stretch[0].borrowed]
+    started = start_topics(sentiment.context.topic_models, own, recipe.seed)
+    about = replace(draft.about, topics=Topics(*(top_words(m, draft.about.words) if m else [] for m in started)))
+    return Draft(about, {**draft.content, **({} if scored else export_topics(sentiment))}), sentiment
+
+
+def _topics(sentiment: Sentiment, about: Description) -> Topics:
+    """As joint training left them. A side that never spoke has none."""
+    earlier = about.topics.overall, about.topics.customer, about.topics.agent
+    pairs = zip(sentiment.context.topic_models, earlier, strict=True)
+    return Topics(*(top_words(model, about.words) if words else [] for model, words in pairs))
+
+
+def _intents(encoding: Encoding, corpus: Corpus, recipe: Recipe) -> Intents | None:
+    torch.manual_seed(recipe.seed)
+    return Intents(corpus.intents, encoding.width, recipe.expert_width, recipe.dropout) if corpus.intents else None

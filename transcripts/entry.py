@@ -4,14 +4,15 @@ import hmac
 import re
 import secrets
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC
-from itertools import starmap
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
 from tonewire.transcripts.redaction import redact
+from tonewire.transcripts.redaction.patterns import Finder, finder
 from tonewire.transcripts.turn import Turn
 
 ID_BYTES = 16
@@ -43,19 +44,24 @@ def turn_id(turn: Turn, key: bytes) -> bytes:
     return hmac.digest(key, identity, "sha256")[:ID_BYTES]
 
 
-def redacted(turn: Turn, awaiting: str) -> tuple[Turn, str]:
+def redactor(patterns: Sequence[str]) -> Redactor:
+    """`redacted`, with the user's regular expressions as well. Raises `TonewireError` for one that cannot be used."""
+    return partial(redacted, own=finder(patterns)) if patterns else redacted
+
+
+def redacted(turn: Turn, awaiting: str, own: Finder | None = None) -> tuple[Turn, str]:
     """The turn without personal data in its text or attributes, and what the redactor awaits next."""
     # macOS can spell Hangul letter by letter, which neither the redactor nor the tokenizer would know.
-    text, awaiting = redact(unicodedata.normalize("NFC", turn.text), turn.role, awaiting)
-    attributes = dict(starmap(_redacted_attribute, turn.attributes.items()))
+    text, awaiting = redact(unicodedata.normalize("NFC", turn.text), turn.role, awaiting, own)
+    attributes = dict(_redacted_attribute(name, value, own) for name, value in turn.attributes.items())
     if text == turn.text and attributes == turn.attributes:
         return turn, awaiting
     return replace(turn, text=text, attributes=attributes), awaiting
 
 
-def _redacted_attribute(name: str, value: str) -> tuple[str, str]:
+def _redacted_attribute(name: str, value: str, own: Finder | None) -> tuple[str, str]:
     """The value is read after its name, since only `pin` says that 4821 is a secret."""
-    name = redact(name, "system", "")[0]
+    name = redact(name, "system", "", own)[0]
     lead = _NAME_BREAK.sub(" ", name) + ": "
-    masked = redact(lead + value, "system", "")[0]
+    masked = redact(lead + value, "system", "", own)[0]
     return name, masked.removeprefix(lead)

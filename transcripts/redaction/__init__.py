@@ -10,6 +10,7 @@ from tonewire.transcripts.redaction.emails import find_emails
 from tonewire.transcripts.redaction.formats import find_card_starts, find_ibans, find_numbers
 from tonewire.transcripts.redaction.kinds import KINDS, NAME, NAMES, REFERENCE
 from tonewire.transcripts.redaction.masks import MASK, Draft, Span, blanked
+from tonewire.transcripts.redaction.patterns import Finder
 from tonewire.transcripts.redaction.requests import Awaiting
 from tonewire.transcripts.redaction.values import Value, find_answers, find_volunteered
 from tonewire.transcripts.turn import Role
@@ -33,8 +34,12 @@ _RESTATES = re.compile(
 _WHOLE = 99
 
 
-def redact(text: str, role: Role, awaiting: str) -> tuple[str, str]:
+def redact(text: str, role: Role, awaiting: str, own: Finder | None = None) -> tuple[str, str]:
     """The masked text, and the `awaiting` to pass with the conversation's next turn ("" at its start). Pure."""
+    if own:
+        text, awaiting = redact(text, role, awaiting)
+        (draft := Draft(text, text)).mask(own(blanked(text)))
+        return draft.text, awaiting
     view = folded(blanked(text) if "[" in text else text)
     if not (awaiting or _SUSPECT.search(" " + view)):
         return text, ""

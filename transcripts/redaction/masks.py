@@ -3,9 +3,9 @@
 import re
 from typing import Literal
 
-Mask = Literal["CARD", "CODE", "IBAN", "EMAIL", "PHONE", "ID", "SECRET", "DOB"]
+Mask = Literal["CARD", "CODE", "IBAN", "EMAIL", "PHONE", "ID", "SECRET", "DOB", "CUSTOM"]
 Span = tuple[int, int, Mask]
-MASK = re.compile(r"\[(?:CARD|CODE|IBAN|EMAIL|PHONE|ID|SECRET|DOB)\]")
+MASK = re.compile(r"\[(?:CARD|CODE|IBAN|EMAIL|PHONE|ID|SECRET|DOB|CUSTOM)\]")
 
 
 class Draft:

@@ -5,12 +5,13 @@ import hmac
 import re
 import secrets
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from aiohttp import encode_basic_auth, web
 from clickhouse_connect.driver.binding import format_str, quote_identifier
+
+from tonewire.analytics.serving import serving
 
 _USER = "tonewire"
 _MAX_REQUEST_BYTES = 256 * 2**20
@@ -42,21 +43,9 @@ def serve_bridge(path: str) -> Iterator[str]:
 
     application = web.Application(client_max_size=_MAX_REQUEST_BYTES)
     application.router.add_route("*", "/", handle)
-    runner = web.AppRunner(application, access_log=None, max_line_size=2**20)
     listener = socket.create_server(("127.0.0.1", 0))
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, name="bridge", daemon=True)
-    thread.start()
-    try:
-        asyncio.run_coroutine_threadsafe(runner.setup(), loop).result()
-        asyncio.run_coroutine_threadsafe(web.SockSite(runner, listener).start(), loop).result()
+    with serving(application, listener):
         yield f"http://{_USER}:{token}@127.0.0.1:{listener.getsockname()[1]}"
-    finally:
-        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
-        asyncio.run_coroutine_threadsafe(loop.shutdown_default_executor(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()
 
 
 def _run(path: str, sql: str, fields: dict[str, str]) -> bytes:

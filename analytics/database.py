@@ -2,6 +2,7 @@
 
 import logging
 import re
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -48,7 +49,9 @@ class StoreUnavailable(TonewireError):
 
 @cache
 def query_text(name: str) -> str:
-    return (Path(__file__).parent / "queries" / f"{name}.sql").read_text(encoding="utf-8")
+    """A line `-- include other` stands for the text of that query."""
+    text = (Path(__file__).parent / "queries" / f"{name}.sql").read_text(encoding="utf-8")
+    return re.sub(r"-- include (\S+)", lambda line: query_text(line[1]), text)
 
 
 class Database:
@@ -59,20 +62,25 @@ class Database:
         self._create = create
         self._opened = ExitStack()
         self._client: Client | None = None
+        self._connecting = threading.RLock()
         self.name = f"ClickHouse {_address(settings)}"
         # The client's own warnings repeat ours, with the address's password in them.
         for library in ("clickhouse_connect", "urllib3"):
             logging.getLogger(library).setLevel(logging.ERROR)
 
-    def command(self, sql: str) -> None:
+    def command(self, sql: str, **parameters: object) -> None:
         with self._connected() as client:
-            client.command(sql)
+            client.command(sql, parameters or None)
 
     def rows(self, query: str, row: type[Row], **parameters: object) -> list[Row]:
         """Runs `queries/<query>.sql`."""
         with self._connected() as client:
             lines = client.raw_query(query_text(query), parameters, fmt="JSONEachRow")
         return msgspec.json.Decoder(row).decode_lines(lines)
+
+    def row(self, query: str, row: type[Row], **parameters: object) -> Row:
+        """For a query that always gives one row."""
+        return self.rows(query, row, **parameters)[0]
 
     def ask(self, sql: str, output_format: str) -> bytes:
         """A user's own query. Its errors come whole, since they can only quote that query and its results."""
@@ -85,13 +93,16 @@ class Database:
                 client.raw_insert(table, insert_block=block, fmt="JSONEachRow")
 
     def close(self) -> None:
-        self._client = None
-        self._opened.close()
+        with self._connecting:
+            self._client = None
+            self._opened.close()
 
     @contextmanager
     def _connected(self, whole_errors: bool = False) -> Iterator[Client]:
         try:
-            yield self._client or self._connect()
+            with self._connecting:
+                client = self._client or self._connect()
+            yield client
         except OperationalError:
             self.close()  # The process that served an embedded database may have ended, leaving it to us.
             raise StoreUnavailable(f"cannot reach {self.name}; check that it runs, and --clickhouse-url") from None

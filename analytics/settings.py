@@ -1,4 +1,4 @@
-"""Settings for ClickHouse."""
+"""Settings for ClickHouse, the dashboard and the alerts."""
 
 import os
 from pathlib import Path
@@ -23,3 +23,44 @@ class StoreSettings(Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"StoreSettings(database={self.database!r})"
+
+
+class DashboardSettings(Struct, frozen=True):
+    dashboard_host: Annotated[
+        str, Meta(min_length=1, description="The address to listen on. Any but loopback needs a password.")
+    ] = "127.0.0.1"
+    dashboard_port: Annotated[int, Meta(ge=0, le=65535, description="0 takes any free port.")] = 8440
+    dashboard_password: Annotated[
+        Annotated[str, Meta(min_length=12)] | None, Meta(description="Browsers then ask for it, with any user name.")
+    ] = None
+    dashboard_url: Annotated[
+        Annotated[str, Meta(pattern=r"^https?://[^\s/?#@]+/?$")] | None,
+        Meta(description="Where people reach the dashboard, for the links in alerts."),
+    ] = None
+
+    def url(self) -> str:
+        host = f"[{self.dashboard_host}]" if ":" in self.dashboard_host else self.dashboard_host
+        return (self.dashboard_url or f"http://{host}:{self.dashboard_port}").rstrip("/")
+
+    def __repr__(self) -> str:
+        return f"DashboardSettings({self.url()})"
+
+
+class RuleSettings(Struct, frozen=True):
+    alert_rise: Annotated[
+        float, Meta(ge=1.2, le=100, description="The rise to watch for, as a factor on the odds of turning negative.")
+    ] = 3.0
+    alert_evidence: Annotated[
+        float, Meta(ge=1, le=1000, description="The evidence that opens an incident. More is later and surer.")
+    ] = 11.0
+    silence_minutes: Annotated[
+        int, Meta(ge=0, le=120, description="The shortest silence of a busy feed that opens an incident. 0 is never.")
+    ] = 10
+
+
+class AlertSettings(Struct, frozen=True):
+    notify: Annotated[str | None, Meta(description="Apprise URLs of the receivers, with spaces between.")] = None
+    check_seconds: Annotated[int, Meta(ge=1, le=300, description="The time between checks.")] = 60
+
+    def __repr__(self) -> str:
+        return f"AlertSettings(check_seconds={self.check_seconds})"

@@ -36,7 +36,7 @@ class Delivered(msgspec.Struct, frozen=True):
 class Skipped(msgspec.Struct, frozen=True):
     place: Place
     received: datetime
-    reason: Reason | Literal["duplicate"]
+    reason: Reason | Literal["duplicate", "event"]
     detail: str
 
 

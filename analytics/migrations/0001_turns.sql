@@ -29,19 +29,23 @@ CREATE TABLE IF NOT EXISTS turn_rows
     offset UInt64,
     written_at DateTime64(6, 'UTC') DEFAULT now64(6),
     precedence UInt64 DEFAULT bitNot(toUInt64(toUnixTimestamp64Micro(written_at))),
-    INDEX by_conversation conversation_id TYPE bloom_filter(0.001) GRANULARITY 1
+    INDEX by_conversation conversation_id TYPE bloom_filter(0.001) GRANULARITY 8,
+    INDEX by_writing written_at TYPE minmax GRANULARITY 8
 )
 ENGINE = ReplacingMergeTree(precedence)
 PARTITION BY toYYYYMM(time)
 ORDER BY (time, turn_id)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+SETTINGS index_granularity = 1024,
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
 
 -- What catch-up reads, sorted by conversation so that its cost does not grow with the table.
+-- Its times also lead from a conversation to its place in the tables that are sorted by time.
 CREATE TABLE IF NOT EXISTS history_rows
 (
     conversation_id String,
     turn_id FixedString(32),
     position UInt32,
+    time DateTime64(6, 'UTC'),
     role LowCardinality(String),
     text String CODEC(ZSTD(1)),
     language LowCardinality(Nullable(String)),
@@ -57,10 +61,10 @@ SETTINGS index_granularity = 256,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS history_feed TO history_rows AS
-SELECT conversation_id, turn_id, position, role, text, language, awaiting, source, partition, offset, precedence
+SELECT conversation_id, turn_id, position, time, role, text, language, awaiting, source, partition, offset, precedence
 FROM turn_rows;
 
--- Records that did not become a turn. Their content is not kept: it could not be redacted.
+-- Records, or parts of one, that did not become a turn. Their content is not kept: it could not be redacted.
 CREATE TABLE IF NOT EXISTS skipped_rows
 (
     source LowCardinality(String),
@@ -73,7 +77,7 @@ CREATE TABLE IF NOT EXISTS skipped_rows
     precedence UInt64 DEFAULT bitNot(toUInt64(toUnixTimestamp64Micro(written_at)))
 )
 ENGINE = ReplacingMergeTree(precedence)
-ORDER BY (source, partition, offset)
+ORDER BY (source, partition, offset, reason)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
 
 CREATE TABLE IF NOT EXISTS id_keys
@@ -84,3 +88,82 @@ CREATE TABLE IF NOT EXISTS id_keys
 ENGINE = MergeTree
 ORDER BY written_at
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- A stored copy of each conversation's row, always computed whole from its turns. See analytics/summaries.py.
+CREATE TABLE IF NOT EXISTS summary_rows
+(
+    conversation_id String,
+    started DateTime64(6, 'UTC') CODEC(Delta, LZ4),
+    ended DateTime64(6, 'UTC') CODEC(Delta, LZ4),
+    turns UInt32,
+    customer_turns UInt32,
+    scored_turns UInt32,
+    negative_turns UInt32,
+    start_score Nullable(Float64),
+    end_score Nullable(Float64),
+    trend LowCardinality(Nullable(String)),
+    at_risk UInt8,
+    quoted_at DateTime64(6, 'UTC'),
+    intent LowCardinality(String),
+    topic LowCardinality(String),
+    queue LowCardinality(String),
+    channel LowCardinality(String),
+    language LowCardinality(String),
+    stint_roles Array(LowCardinality(String)),
+    stint_agents Array(LowCardinality(String)),
+    stint_entries Array(Nullable(Float32)),
+    stint_exits Array(Nullable(Float32)),
+    written_at DateTime64(6, 'UTC'),
+    version DateTime64(6, 'UTC'),
+    withdrawn UInt8,
+    INDEX by_end ended TYPE minmax GRANULARITY 1
+)
+ENGINE = ReplacingMergeTree(version)
+PARTITION BY toYYYYMM(started)
+ORDER BY (started, conversation_id)
+SETTINGS index_granularity = 1024,
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+
+-- How far each recurring job has come.
+CREATE TABLE IF NOT EXISTS mark_rows
+(
+    name String,
+    at DateTime64(6, 'UTC')
+)
+ENGINE = ReplacingMergeTree(at)
+ORDER BY name
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+
+-- Each change to an incident is its next revision. Of two evaluators that write the same one, the first wins.
+-- Conversations and words are not kept here: they are looked up when a notice or a page needs them.
+CREATE TABLE IF NOT EXISTS incident_rows
+(
+    number UInt32,
+    revision UInt32,
+    kind LowCardinality(String),
+    slices Array(Array(String)),
+    began DateTime('UTC'),
+    opened DateTime('UTC'),
+    resolved Nullable(DateTime('UTC')),
+    lasting Bool,
+    conversations UInt32,
+    negative UInt32,
+    usual Float64,
+    written_at DateTime64(6, 'UTC') DEFAULT now64(6),
+    precedence UInt64 DEFAULT bitNot(toUInt64(toUnixTimestamp64Micro(written_at)))
+)
+ENGINE = ReplacingMergeTree(precedence)
+ORDER BY (number, revision)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+
+-- The notices that receivers have taken. Any other is still owed.
+CREATE TABLE IF NOT EXISTS notice_rows
+(
+    number UInt32,
+    event LowCardinality(String),
+    receiver String,
+    sent DateTime('UTC') DEFAULT now()
+)
+ENGINE = ReplacingMergeTree
+ORDER BY (number, event, receiver)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;

@@ -8,8 +8,27 @@ SELECT
     source, partition, offset, written_at
 FROM turn_rows FINAL;
 
--- Start, end and order go by each turn's own time. Arrival only breaks ties.
-CREATE OR REPLACE VIEW conversations AS
+-- The definition of a conversation's row. Start, end and order go by each turn's own time. Arrival only breaks ties.
+-- Unless `every` is set, it takes only the conversations that had a turn written in (`after`, `until`].
+CREATE OR REPLACE VIEW conversation_definition AS
+WITH
+    changed AS (
+        SELECT conversation_id FROM turn_rows
+        WHERE written_at > fromUnixTimestamp64Micro({after:Int64}) AND written_at <= fromUnixTimestamp64Micro({until:Int64})
+    ),
+    -- A stint runs from a handler's first turn until another handler speaks. Turns before the first have no handler.
+    arraySort(
+        said -> (said.1, said.2),
+        groupArrayIf((t.time, t.position, t.role != 'customer', (t.role, ifNull(t.agent_id, '')), t.score), t.role != 'system')
+    ) AS dialogue,
+    arrayFill(handler -> handler.1 != '', arrayMap(said -> if(said.3, said.4, ('', '')), dialogue)) AS handlers,
+    arrayMap((handler, before) -> handler != before, handlers, arrayShiftRight(handlers, 1, ('', ''))) AS takeovers,
+    arrayFilter((handler, takes) -> takes, handlers, takeovers) AS stints,
+    arrayFilter((mood, takes) -> takes, arrayFill(mood -> isNotNull(mood), dialogue.5), takeovers) AS inherited,
+    arrayMap(
+        moods -> arrayFilter(mood -> isNotNull(mood), moods),
+        arraySlice(arraySplit((mood, takes) -> takes, dialogue.5, takeovers), -length(stints), length(stints))
+    ) AS heard
 SELECT
     t.conversation_id AS conversation_id,
     min(t.time) AS started,
@@ -30,15 +49,47 @@ SELECT
         round(end_score - start_score, 4) <= -0.25, 'worsening',
         'steady'
     ) AS trend,
+    -- "Get me a manager" is often neutral in itself, so only a positive turn ends the risk.
+    ifNull(argMaxIf(t.is_negative, (t.time, t.position), t.sentiment != 'neutral'), 0) AS at_risk,
+    argMin(t.time, (t.role != 'customer', if(t.is_negative, ifNull(t.score, 0), 2), empty(t.intent), t.time)) AS quoted_at,
     arrayDistinct(
         arrayMap(said -> said.3, arraySort(groupArrayIf((t.time, t.position, t.intent), notEmpty(t.intent))))
     ) AS intents,
+    arrayStringConcat(arrayFirst(path -> length(path) = arrayMax(arrayMap(other -> length(other), intents)), intents), '/') AS intent,
     argMax(t.topic, t.position) AS topic,
     argMax(t.queue, (t.time, t.position)) AS queue,
     argMax(t.channel, (t.time, t.position)) AS channel,
-    argMax(t.language, (t.time, t.position)) AS language
+    argMax(t.language, (t.time, t.position)) AS language,
+    stints.1 AS stint_roles,
+    stints.2 AS stint_agents,
+    -- Whoever greets a customer inherits the mood of the customer's first words.
+    arrayMap((mood, moods) -> ifNull(mood, moods[1]), inherited, heard) AS stint_entries,
+    arrayMap((mood, moods) -> if(length(moods) > isNull(mood), moods[-1], NULL), inherited, heard) AS stint_exits,
+    min(t.written_at) AS written_at
 FROM turns AS t
+WHERE {every:Bool}
+    OR (t.conversation_id IN changed AND t.time IN (SELECT time FROM history_rows WHERE conversation_id IN changed))
 GROUP BY t.conversation_id;
+
+CREATE OR REPLACE VIEW conversations AS
+SELECT * FROM conversation_definition(every = true, after = 0, until = 0);
+
+CREATE OR REPLACE VIEW summaries AS
+SELECT
+    * EXCEPT (version, withdrawn),
+    scored_turns > 0 AS is_scored,
+    negative_turns > 0 AS is_negative,
+    substringIndex(intent, '/', 1) AS top_intent
+FROM summary_rows FINAL
+WHERE NOT withdrawn;
+
+CREATE OR REPLACE VIEW stints AS
+SELECT
+    conversation_id, started, intent, topic, queue, channel, language, role, agent_id, entry_score, exit_score,
+    exit_score - entry_score AS change,
+    toInt8(floor(entry_score * 2 + 0.5)) AS entry_level
+FROM summaries
+ARRAY JOIN stint_roles AS role, stint_agents AS agent_id, stint_entries AS entry_score, stint_exits AS exit_score;
 
 CREATE OR REPLACE VIEW rates_per_minute AS
 SELECT
@@ -57,11 +108,24 @@ GROUP BY minute;
 CREATE OR REPLACE VIEW rejections AS
 SELECT source, partition, offset, received, reason, detail
 FROM skipped_rows FINAL
-WHERE reason != 'duplicate';
+WHERE reason NOT IN ('duplicate', 'event');
 
+-- A record of a vendor's format can hold several turns, of which some may be resends or unreadable.
 CREATE OR REPLACE VIEW records AS
-SELECT source, partition, offset, 'turn' AS outcome
-FROM turn_rows FINAL
-UNION ALL
-SELECT source, partition, offset, if(reason = 'duplicate', 'duplicate', 'rejected') AS outcome
-FROM skipped_rows FINAL;
+SELECT source, partition, offset, ['rejected', 'turn', 'duplicate', 'event'][min(rank)] AS outcome
+FROM (
+    SELECT source, partition, offset, 2 AS rank FROM turn_rows FINAL
+    UNION ALL
+    SELECT source, partition, offset, multiIf(reason = 'duplicate', 3, reason = 'event', 4, 1) AS rank FROM skipped_rows
+)
+GROUP BY source, partition, offset;
+
+CREATE OR REPLACE VIEW incidents AS
+SELECT number, revision, kind, slices, began, opened, resolved, lasting, conversations, negative, usual
+FROM (SELECT * FROM incident_rows FINAL ORDER BY number, revision DESC LIMIT 1 BY number);
+
+CREATE OR REPLACE VIEW notices AS
+SELECT number, event, receiver, sent FROM notice_rows FINAL;
+
+CREATE OR REPLACE VIEW marks AS
+SELECT name, at FROM mark_rows FINAL;

@@ -1,0 +1,1 @@
+"""Finding incidents in the stored conversations, and telling people of them."""

@@ -1,0 +1,108 @@
+"""When an incident opens and when it resolves.
+
+A check is a pure function of the counts, the time and the incidents so far. So a restart loses nothing, and a backtest
+or a simulation runs the same code as `tonewire alerts`.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from tonewire.analytics.alerts.counts import Counts
+from tonewire.analytics.alerts.evidence import Evidence, weigh
+from tonewire.analytics.alerts.incident import EVERYTHING, Incident
+from tonewire.analytics.alerts.silence import check_silence
+from tonewire.analytics.baseline import Numbers
+from tonewire.analytics.settings import RuleSettings
+
+_YOUNG_MINUTES = 5
+"""Conversations this young may not have turned negative yet, so their calm proves nothing."""
+_GOING_ON_MINUTES = 20
+_SAME_CONVERSATIONS = 0.3
+_RECOVERY_MINUTES, _RECOVERY_EVIDENCE, _QUIET_MINUTES = 15, 5.0, 60
+_LONGEST_SECONDS = 24 * 3600
+
+
+def check(counts: Counts, now: int, incidents: Sequence[Incident], rules: RuleSettings) -> list[Incident]:
+    """The incidents that open, spread or resolve at this second, each as its next revision."""
+    evidence = weigh(counts, now // 60, incidents, rules.alert_rise)
+    known = {incident.number: incident for incident in incidents}
+
+    def note(incident: Incident) -> None:
+        before = next((old for old in incidents if old.number == incident.number), None)
+        known[incident.number] = replace(incident, revision=before.revision + 1 if before else 0)
+
+    if silence := check_silence(counts, evidence.window, now, incidents, rules.silence_minutes):
+        note(silence)
+    for incident in _open_rises(list(known.values())):
+        if _recovered(counts, evidence, incident):
+            note(replace(incident, resolved=now))
+        elif now - incident.opened >= _LONGEST_SECONDS:
+            note(replace(incident, resolved=now, lasting=True))
+
+    # What a resolved incident has already told must not open another.
+    told = max((i.resolved for i in known.values() if i.kind == "negative" and i.resolved), default=0)
+    for row, onset in _rises(evidence.weights, max(told // 60 + 1 - evidence.window.first, 0), rules.alert_evidence):
+        name, began = counts.slices[row], (evidence.window.first + onset) * 60
+        for incident in _open_rises(list(known.values())):
+            if name in incident.slices:
+                break
+            if counts.overlap(name, incident.slices, began, now + 1) >= _SAME_CONVERSATIONS:
+                if name != EVERYTHING:  # With it, the incident would take in every later rise.
+                    note(replace(incident, slices=(*incident.slices, name)))
+                break
+        else:
+            scored = evidence.window.scored[row, onset:]
+            found = Incident(
+                number=max(known, default=0) + 1,
+                kind="negative",
+                slices=(name,),
+                began=began,
+                opened=now,
+                conversations=int(scored.sum()),
+                negative=int(evidence.window.negative[row, onset:].sum()),
+                usual=float(np.average(evidence.usual[row, onset:], weights=scored)),
+            )
+            note(found)
+    return [incident for incident in known.values() if incident not in incidents]
+
+
+def play(counts: Counts, start: int, end: int, incidents: list[Incident], rules: RuleSettings) -> Iterator[Incident]:
+    """Checks at the last second of each minute in [start, end). Keeps `incidents` up to date, and yields each change."""
+    for now in range(start - start % 60 + 59, end, 60):
+        for changed in check(counts, now, incidents, rules):
+            incidents[:] = [*(old for old in incidents if old.number != changed.number), changed]
+            yield changed
+
+
+def _open_rises(incidents: Sequence[Incident]) -> list[Incident]:
+    return [incident for incident in incidents if incident.kind == "negative" and incident.resolved is None]
+
+
+def _rises(weights: Numbers, earliest: int, threshold: float) -> Iterator[tuple[int, int]]:
+    """The row and first minute of each rise that is still going on, the strongest first."""
+    running = np.zeros((len(weights), weights.shape[1] - earliest + 1))
+    np.cumsum(weights[:, earliest:], axis=1, out=running[:, 1:])
+    sums = (running - np.minimum.accumulate(running, axis=1))[:, -_YOUNG_MINUTES:]
+    peaks = sums.max(axis=1)
+    for row in sorted(np.flatnonzero(peaks >= threshold).tolist(), key=lambda row: -peaks[row]):
+        path = running[row, : running.shape[1] - sums.shape[1] + sums[row].argmax() + 1]
+        onset = len(path) - 1 - int(path[::-1].argmin())
+        # A backlog can bring the whole of a rise that is over.
+        if path[-1] > running[row, max(onset, running.shape[1] - 1 - _GOING_ON_MINUTES)]:
+            yield row, earliest + onset
+
+
+def _recovered(counts: Counts, evidence: Evidence, incident: Incident) -> bool:
+    """Every slice is clearly back, or has shown no rise for an hour. While nothing arrives, nobody can tell."""
+    rows = [counts.slices.index(name) for name in incident.slices if name in counts.slices]
+    since = max(incident.opened // 60 + 1 - evidence.window.first, 0)
+    backwards = evidence.weights[rows, since:-_YOUNG_MINUTES][:, ::-1].cumsum(axis=1)
+    arriving = evidence.window.conversations[0, -_YOUNG_MINUTES - _RECOVERY_MINUTES : -_YOUNG_MINUTES].any()
+    if backwards.shape[1] < _RECOVERY_MINUTES or not arriving:
+        return False
+    back = backwards[:, _RECOVERY_MINUTES - 1 :].min(axis=1) <= -_RECOVERY_EVIDENCE
+    if backwards.shape[1] >= _QUIET_MINUTES:
+        back |= backwards[:, _QUIET_MINUTES - 1] <= 0
+    return bool((back & (backwards[:, _RECOVERY_MINUTES - 1] <= 0)).all())

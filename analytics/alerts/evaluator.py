@@ -1,0 +1,97 @@
+"""Checking the stored conversations again and again, and sending what is found."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from tonewire.analytics.alerts.counts import read_counts
+from tonewire.analytics.alerts.courier import Courier
+from tonewire.analytics.alerts.detector import check
+from tonewire.analytics.alerts.incident import read_incidents, write_incidents
+from tonewire.analytics.alerts.notice import Notice
+from tonewire.analytics.alerts.receivers import Receiver
+from tonewire.analytics.background import repeating
+from tonewire.analytics.database import Database
+from tonewire.analytics.marks import SECOND, read_marks, set_mark
+from tonewire.analytics.settings import RuleSettings, StoreSettings
+from tonewire.analytics.summaries import refresh
+from tonewire.analytics.words import Words
+from tonewire.transcripts.errors import TonewireError
+
+log = logging.getLogger(__name__)
+
+_ELECTION_SECONDS = 20
+
+
+def evaluate(database: Database, rules: RuleSettings, now: int) -> None:
+    """One check. Safe to repeat, and to run in two places at once."""
+    refresh(database)
+    changes = check(read_counts(database, now, now), now, read_incidents(database), rules)
+    write_incidents(database, changes)
+    set_mark(database, "alerts", now * SECOND)
+    for incident in changes:
+        log.info("incident %d %s", incident.number, "resolved" if incident.resolved else "is open")
+
+
+@dataclass
+class Evaluator:
+    rules: RuleSettings
+    check_seconds: int
+    elected: Callable[[], bool]
+    receivers: Sequence[Receiver]
+    words: Words
+    dashboard: str
+    _on_duty: bool = False
+    _started: float = field(default_factory=time.monotonic)
+    _last_read: float = field(default_factory=time.time)
+    _warned: dict[Receiver, Notice] = field(default_factory=dict)
+
+    @contextmanager
+    def running(self, settings: StoreSettings) -> Iterator[None]:
+        """Each receiver has a thread, so that one that hangs delays neither the checks nor the others."""
+        with ExitStack() as stack:
+            for receiver in self.receivers:
+                courier = Courier(receiver, self.words, self.dashboard, lambda: self._on_duty)
+                stack.enter_context(repeating(settings, courier.deliver))
+            stack.enter_context(repeating(settings, self.take_turn))
+            yield
+
+    def take_turn(self, database: Database) -> float:
+        """Returns the seconds until the next."""
+        try:
+            marks = read_marks(database)
+            # With Kafka down nobody is elected, just when the feed falls silent. So anyone steps in for missed checks.
+            missed = marks["now"] - marks["alerts"] > (self.check_seconds + _ELECTION_SECONDS) * SECOND
+            self._on_duty = self.elected() or (missed and time.monotonic() - self._started > _ELECTION_SECONDS)
+            if self._on_duty:
+                evaluate(database, self.rules, marks["now"] // SECOND)
+        except TonewireError:
+            self._warn_of_blindness()
+            raise
+        self._last_read = time.time()
+        for receiver, notice in list(self._warned.items()):
+            over = {"title": f"Resolved: {notice.title}", "summary": "The checks are running again."}
+            if receiver.send(replace(notice, event="resolved", resolved=datetime.now(UTC), **over)):
+                del self._warned[receiver]
+        return self.check_seconds if self._on_duty else min(self.check_seconds, 2)
+
+    def _warn_of_blindness(self) -> None:
+        """The one notice that cannot go through ClickHouse."""
+        minutes = self.rules.silence_minutes
+        if minutes and time.time() - self._last_read > minutes * 60 and (self._on_duty or self.elected()):
+            notice = Notice(
+                id=f"tonewire-unreadable-{self._last_read:.0f}",
+                event="opened",
+                kind="unreadable",
+                title="Tonewire cannot use ClickHouse",
+                summary=f"No check has run for {minutes} min, so no other alert can be raised. See the log.",
+                link=self.dashboard,
+                began=datetime.fromtimestamp(self._last_read, UTC),
+                opened=datetime.now(UTC),
+            )
+            self._warned |= {r: notice for r in self.receivers if r not in self._warned and r.send(notice)}

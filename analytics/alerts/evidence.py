@@ -1,0 +1,57 @@
+"""How strongly each minute speaks for a rise in each slice: the log-likelihood ratios of Page's CUSUM (1954)."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tonewire.analytics.alerts.counts import WINDOW_MINUTES, Counts, Series
+from tonewire.analytics.alerts.incident import Incident, frozen_spans
+from tonewire.analytics.baseline import HISTORY_HOURS, KNOWN, Numbers, Usual, usual_share
+
+_THIN = 200
+"""A baseline from fewer conversations also learns from the window itself, up to `_RECENT_MINUTES` ago."""
+_RECENT_MINUTES = 10
+_LEAST_USUAL, _LEAST_RISE = 0.02, 0.1
+"""From 1% to 3% is a tripling that nobody should be woken for."""
+
+
+class Evidence(NamedTuple):
+    window: Series
+    usual: Numbers
+    weights: Numbers
+    """Each [slices, minutes]. A weight above zero speaks for a rise, and one below for the usual share."""
+
+
+def weigh(counts: Counts, minute: int, incidents: Sequence[Incident], rise: float) -> Evidence:
+    window = counts.minutes.between(minute - WINDOW_MINUTES, minute)
+    hours = np.arange(window.first, minute + 1) // 60
+    frozen = tuple(frozen_spans(incidents, minute // 60 * 3600 + 3599))
+    share, seen = _hourly(counts, int(hours[0]), minute // 60, frozen)
+
+    if (thin := seen < _THIN).any():
+        calm = min([minute - _RECENT_MINUTES, *(start // 60 for start, end in frozen if end // 60 >= window.first)])
+        scored, negative = (part[:, : max(calm - window.first, 0)].sum(axis=1, keepdims=True) for part in window[2:])
+        share = np.where(thin, (share * (seen + 1) + negative) / (seen + 1 + scored), share)
+        seen = seen + thin * scored
+    share = share * (seen >= KNOWN)
+    for incident in incidents:
+        # An incident in the first hours may leave nothing to learn from but the level that it opened with.
+        if incident.kind == "negative" and incident.resolved is None and incident.slices[0] in counts.slices:
+            row = counts.slices.index(incident.slices[0])
+            share[row] = np.where(thin[row], incident.usual, share[row])
+
+    low = np.clip(share + Usual(share, np.maximum(seen, KNOWN)).error(), _LEAST_USUAL, 0.98)
+    high = np.clip(np.maximum(rise * share / (1 + (rise - 1) * share), low + _LEAST_RISE), None, 0.999)
+    for_negative, for_other = np.log(high / low) * (share > 0), np.log((1 - high) / (1 - low)) * (share > 0)
+    hours -= hours[0]
+    weights = window.negative * for_negative[:, hours] + (window.scored - window.negative) * for_other[:, hours]
+    return Evidence(window, share[:, hours], weights)
+
+
+@lru_cache(maxsize=1)
+def _hourly(counts: Counts, first: int, last: int, frozen: tuple[tuple[int, int], ...]) -> Usual:
+    history = counts.hours.between(first - HISTORY_HOURS, last)
+    usual = usual_share(history.scored, history.negative, history.first, frozen)
+    return Usual(usual.share[:, HISTORY_HOURS:], usual.seen[:, HISTORY_HOURS:])

@@ -1,0 +1,46 @@
+"""What a rise is made of. It is looked up each time, so an erased conversation is in no later notice or page."""
+
+import msgspec
+from msgspec.structs import replace
+
+from tonewire.analytics.alerts.incident import Incident
+from tonewire.analytics.database import Database
+from tonewire.analytics.selection import Conversation, Tally, latest, tallies, total
+from tonewire.analytics.words import Telling, Words
+
+_BEFORE_SECONDS = 7 * 86400
+_SAMPLE, _INTENTS, _WORDS = 150, 4, 8
+
+
+class Cause(msgspec.Struct, frozen=True):
+    intent: str
+    negative: int
+    expected: float
+    """Had the slice's conversations been like those of the week before."""
+
+
+class Explanation(msgspec.Struct, frozen=True):
+    total: Tally
+    intents: list[Cause]
+    words: list[Telling]
+    examples: list[Conversation]
+
+
+def explain(database: Database, words: Words, incident: Incident, until: int, examples: int) -> Explanation:
+    during = incident.selection(incident.began, until + 1)
+    before = incident.selection(incident.began - _BEFORE_SECONDS, incident.began)
+    parts, parts_before = tallies(database, during, "intent"), tallies(database, before, "intent")
+    whole = total("", parts)
+    scale = whole.scored / max(total("", parts_before).scored, 1)
+    expected = {part.name: part.negative * scale for part in parts_before}
+    causes = [Cause(part.name, part.negative, expected.get(part.name, 0)) for part in parts]
+    causes.sort(key=lambda cause: cause.expected - cause.negative)
+
+    upset = words.sample(database, during, "is_negative", ["1"], _SAMPLE)["1"]
+    earlier = [bag for bags in words.sample(database, before, "is_negative", ["0", "1"], _SAMPLE).values() for bag in bags]
+    return Explanation(
+        whole,
+        [cause for cause in causes[:_INTENTS] if cause.negative - cause.expected >= max(1, whole.negative / 20)],
+        words.telling(upset, earlier, _WORDS),
+        latest(database, replace(during, mood="negative"), examples),
+    )

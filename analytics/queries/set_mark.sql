@@ -1,0 +1,1 @@
+INSERT INTO mark_rows SELECT {name:String}, fromUnixTimestamp64Micro({microseconds:Int64})

@@ -1,0 +1,60 @@
+"""Keeping the stored row of each conversation in step with its turns, so that a month is quick to read.
+
+A row is always computed whole, from the deduplicated `turns` view, and replaces the one before. So any number of
+processes may do this at once, and doing it twice changes nothing.
+"""
+
+from contextlib import AbstractContextManager
+
+from tonewire.analytics.background import repeating
+from tonewire.analytics.database import Database, query_text
+from tonewire.analytics.marks import SECOND, read_marks, set_mark
+from tonewire.analytics.settings import StoreSettings
+
+_EVERY_SECONDS = 3
+_ROWS_AT_ONCE = 100_000
+# A row is stamped when its insert starts and seen when that ends. So each pass leaves its mark a little behind, and a
+# second pass goes over everything again much later, for the insert that was slower than that.
+_USUAL_INSERT, _SLOWEST_INSERT, _SECOND_PASS_EVERY = 3 * SECOND, 600 * SECOND, 60 * SECOND
+
+
+def refresh(database: Database) -> None:
+    """Brings `summaries` up to date with every turn that is written. Blocks, and may raise `StoreUnavailable`."""
+    while not _step(database):
+        pass
+
+
+def refreshing(settings: StoreSettings) -> AbstractContextManager[None]:
+    """Keeps `summaries` a few seconds behind at most, until the block ends."""
+    return repeating(settings, lambda database: _EVERY_SECONDS if _step(database) else 0, at_end=True)
+
+
+def summarise(database: Database, after: int, until: int) -> None:
+    """Computes again each conversation that had a turn written in this span of microseconds."""
+    version = read_marks(database)["now"]
+    for query in ("write_summaries", "withdraw_summaries"):
+        database.command(query_text(query), after=after, until=until, version=version)
+
+
+def _step(database: Database) -> bool:
+    """Does a bounded amount of work, and says whether that was all."""
+    marks = read_marks(database)
+    now, settled = marks["now"], marks["summaries settled"]
+    if settled < now - _SLOWEST_INSERT - _SECOND_PASS_EVERY:
+        settled = _summarise_some(database, settled, now - _SLOWEST_INSERT)[0]
+        set_mark(database, "summaries settled", settled)
+        if settled < now - _SLOWEST_INSERT:
+            return False
+    reached, rows = _summarise_some(database, max(settled, marks["summaries"]), now)
+    if rows:
+        set_mark(database, "summaries", min(reached, now - _USUAL_INSERT))
+    return reached == now
+
+
+def _summarise_some(database: Database, after: int, until: int) -> tuple[int, int]:
+    step = database.row("next_writes", dict[str, int], after=after, until=until, most=_ROWS_AT_ONCE)
+    if step["rows"] >= _ROWS_AT_ONCE:
+        until = step["until"]
+    if step["rows"]:
+        summarise(database, after, until)
+    return until, step["rows"]

@@ -1,0 +1,27 @@
+"""A month of made-up traffic, generated inside ClickHouse."""
+
+import json
+import time
+from itertools import islice
+from pathlib import Path
+
+from tonewire.analytics.database import Database
+from tonewire.analytics.summaries import refresh
+
+TEXTS = Path(__file__).parents[1] / "training" / "starter" / "conversations"
+TURNS_A_CONVERSATION = 10.15
+AT_ONCE = 50_000
+
+
+def fill(database: Database, turns: int) -> None:
+    """Also delivers the last 1% a second time. Nothing is merged on purpose."""
+    database.command("CREATE TABLE samples (language String, n UInt16, text String) ENGINE = Join(ANY, LEFT, language, n)")
+    for language in ("en", "ko"):
+        with (TEXTS / f"{language}-1.jsonl").open(encoding="utf-8") as lines:
+            texts = [json.loads(line)["text"] for line in islice(lines, 1000)]
+        database.insert("samples", ({"language": language, "n": n, "text": text} for n, text in enumerate(texts)))
+    sql, now = Path(__file__).with_name("month.sql").read_text(), int(time.time())
+    total = round(turns / TURNS_A_CONVERSATION)
+    for first in [*range(0, total, AT_ONCE), total - total // 100]:
+        database.command(sql, first=first, count=min(AT_ONCE, total - first), total=total, now=now)
+    refresh(database)

@@ -1,50 +1,64 @@
 """The files named on a command line."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from itertools import chain, groupby, islice
 
 from tonewire.app.terminal import progress, say
 from tonewire.transcripts.errors import InvalidTurn, TonewireError
-from tonewire.transcripts.files import STDIN, read_rows
+from tonewire.transcripts.files import FileReader
+from tonewire.transcripts.order import Numbered
+from tonewire.transcripts.paths import STDIN, find_files, is_live, name_of
 from tonewire.transcripts.settings import ReadSettings
 from tonewire.transcripts.turn import Turn
 
-_MAX_MESSAGES = 100
+_MAX_MESSAGES, _MAX_OF_ONE_CAUSE = 100, 10
 
 
 class Inputs:
-    """Reports each bad line or file and reads on. `finish` then gives the exit status."""
+    """Reports each bad row or file and reads on. `finish` then gives the exit status."""
 
     def __init__(self, paths: Sequence[str], settings: ReadSettings) -> None:
         if not paths and sys.stdin.isatty():
-            raise TonewireError("name a JSON Lines file, or pipe one in")
+            raise TonewireError("name a file or folder of transcripts, or pipe one in")
         self.paths = list(paths) or [STDIN]
-        settings.zone()
+        self._files = find_files(self.paths)
+        self.live = any(map(is_live, self._files))
         self._settings = settings
-        self._problems = 0
-        for path in self.paths:
-            if path != STDIN and not Path(path).exists():
-                raise TonewireError(f"{path}: no such file")
+        self._causes: Counter[str] = Counter()
+        self._problems = self._unlisted = 0
 
     def turns(self, path: str, *, bar: bool = True) -> Iterator[Turn]:
-        size = 0 if path == STDIN else Path(path).stat().st_size
-        with progress(path, bar=bar) as report:
-            try:
-                on_progress = (lambda done: report(done, size)) if size else None
-                for row in read_rows(path, self._settings, on_invalid=self._report, on_progress=on_progress):
-                    yield row.turn
-            except TonewireError as error:
-                self._report(error)
+        """Of one file, folder or glob. Files are sorted before this returns, so that no turn is long in coming."""
+        turns = (each.row.turn for each in self._read(find_files([path]), bar))
+        return turns if self.live else chain(list(islice(turns, 1)), turns)
+
+    def numbered(self, *, bar: bool = True) -> Iterator[Numbered]:
+        """Of all the paths, sorted together."""
+        return self._read(self._files, bar)
+
+    def by_file(self) -> Iterator[Iterator[Turn]]:
+        """The turns of `numbered`, cut so that those that stand alone are with their own file's."""
+        return ((each.row.turn for each in run) for _, run in groupby(self.numbered(), key=lambda each: each.file))
 
     def finish(self) -> None:
         if self._problems > 1:
-            unlisted = f"; the first {_MAX_MESSAGES} are above" if self._problems > _MAX_MESSAGES else ""
-            say(f"{self._problems:,} lines or files could not be read{unlisted}")
+            unlisted = f"; {self._unlisted:,} of them are not listed above" if self._unlisted else ""
+            say(f"{self._problems:,} rows or files could not be read{unlisted}")
         if self._problems:
             raise SystemExit(1)
 
+    def _read(self, files: Sequence[str], bar: bool) -> Iterator[Numbered]:
+        with progress(name_of(files[0]) if len(files) == 1 else f"{len(files):,} files", bar=bar) as report:
+            reader = FileReader(self._settings, on_invalid=self._report, on_unreadable=self._report, on_progress=report)
+            yield from reader.read(files)
+
     def _report(self, error: TonewireError) -> None:
         self._problems += 1
-        if self._problems <= _MAX_MESSAGES or not isinstance(error, InvalidTurn):
-            say(error)
+        if isinstance(error, InvalidTurn):
+            if self._causes.total() >= _MAX_MESSAGES or self._causes[error.cause] >= _MAX_OF_ONE_CAUSE:
+                self._unlisted += 1
+                return
+            self._causes[error.cause] += 1
+        say(error)

@@ -45,8 +45,35 @@ def file_defaults() -> dict[str, object]:
     for spelling, value in written.items():
         if (name := spelling.lower().replace("-", "_")) not in types:
             raise TonewireError(f"{path}: unknown setting {spelling!r}; the settings are {', '.join(types)}")
-        values[name] = _checked(value, types[name], f"{path}: {spelling}")
+        values[name] = _checked(
+            _as_list(value) if _takes_several(types[name]) else value, types[name], f"{path}: {spelling}"
+        )
     return values
+
+
+def _takes_several(kind: Any) -> bool:
+    return bool(get_args(kind)[0] == list[str] | None)
+
+
+def _as_list(value: object, lead: str = "") -> list[object]:
+    """One value may stand without brackets, and a table stands for `name=value` pairs."""
+    if isinstance(value, dict):
+        return [pair for name, inner in value.items() for pair in _as_list(inner, f"{lead}.{name}".lstrip("."))]
+    return [f"{lead}={each}" if lead else each for each in (value if isinstance(value, list) else [value])]
+
+
+def _whole_lines(context: typer.Context, parameter: typer.CallbackParam, values: list[str] | None) -> list[str] | None:
+    """A variable holds a JSON list, or one value a line. Typer would split it at every space."""
+    source = context.get_parameter_source(parameter.name or "")
+    if source is None or source.name != "ENVIRONMENT":
+        return values
+    text = os.environ[str(parameter.envvar)]
+    try:
+        return msgspec.json.decode(text, type=list[str])
+    except msgspec.DecodeError:
+        if text.startswith('["') and text.rstrip().endswith('"]'):
+            raise TonewireError(f"{parameter.envvar} is not valid JSON; write each backslash twice") from None
+        return [line for line in text.splitlines() if line.strip()]
 
 
 def _option(group: type[msgspec.Struct], field: msgspec.structs.FieldInfo) -> inspect.Parameter:
@@ -55,6 +82,7 @@ def _option(group: type[msgspec.Struct], field: msgspec.structs.FieldInfo) -> in
         help=meta.description,
         envvar=f"TONEWIRE_{field.name.upper()}",
         rich_help_panel=GROUPS[group],
+        callback=_whole_lines if _takes_several(field.type) else None,
         show_default=field.default is not None,  # Or help would print a password from the settings file.
     )
     return inspect.Parameter(

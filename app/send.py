@@ -13,8 +13,8 @@ def send(reading: ReadSettings, kafka: KafkaSettings, files: Files = None) -> No
 
     inputs = Inputs(files or [], reading)
     with Producer(kafka) as producer:
-        for path in inputs.paths:
-            for turn in addressed(inputs.turns(path)):
+        for turns in inputs.by_file():
+            for turn in addressed(turns, reading.redactor()):
                 producer.send(turn)
     say(f"sent {producer.sent:,} turns to {kafka.topic}")
     inputs.finish()

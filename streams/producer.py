@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from tonewire.streams.settings import KafkaSettings
 from tonewire.streams.topics import BrokerUnavailable, ensure_topic, kafka_errors
-from tonewire.transcripts.entry import redacted
+from tonewire.transcripts.decode import ALREADY_READ
+from tonewire.transcripts.entry import Redactor, redacted
 from tonewire.transcripts.turn import Turn
 
 _MAX_UNCONFIRMED_BYTES = 8 * 2**20
@@ -41,7 +42,7 @@ class Producer:
     def send(self, turn: Turn) -> int:
         """Returns the record's size in bytes."""
         assert turn.conversation_id is not None, "pass turns through `addressed` first"
-        value = msgspec.json.encode(turn)
+        value = msgspec.json.encode(msgspec.to_builtins(turn) | {ALREADY_READ: 1})
         with kafka_errors(self._settings):
             receipt = self._producer.send(self._settings.topic, value, key=turn.conversation_id.encode())
         receipt.add_errback(self._failures.append)
@@ -72,7 +73,7 @@ class Producer:
             self._producer.close(timeout=1)
 
 
-def addressed(turns: Iterable[Turn]) -> Iterator[Turn]:
+def addressed(turns: Iterable[Turn], redactor: Redactor = redacted) -> Iterator[Turn]:
     """One file's turns, with a conversation id for each that stands alone.
 
     The id comes from all such turns so far, so it is the same when the file is sent again and differs in another file.
@@ -80,6 +81,6 @@ def addressed(turns: Iterable[Turn]) -> Iterator[Turn]:
     so_far = hashlib.sha256()
     for turn in turns:
         if turn.conversation_id is None:
-            so_far.update(msgspec.msgpack.encode(redacted(turn, "")[0]))
+            so_far.update(msgspec.msgpack.encode(redactor(turn, "")[0]))
             turn = replace(turn, conversation_id=so_far.hexdigest()[:24], message_id=turn.message_id or "#1")
         yield turn

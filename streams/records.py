@@ -1,16 +1,21 @@
-"""From Kafka's records to turns and rejections."""
+"""From Kafka's records to turns, rejections and events."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime, tzinfo
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
 import msgspec
 from msgspec.structs import replace
 
 from tonewire.analytics.store import Place, Skipped
-from tonewire.transcripts.decode import decode_fields, to_turn
+from tonewire.transcripts.decode import Decoder, Part
 from tonewire.transcripts.errors import InvalidTurn
+from tonewire.transcripts.limits import MAX_RECORD_BYTES, MAX_RECORD_TURNS
+from tonewire.transcripts.order import Mark, in_order, mark_of
 from tonewire.transcripts.times import LATEST, plausible
 from tonewire.transcripts.turn import Turn
+from tonewire.transcripts.values import parse_json
+
+_MAX_COPIED_BYTES = 4 * MAX_RECORD_BYTES
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):
@@ -30,27 +35,74 @@ class Arrival(msgspec.Struct, frozen=True):
     turn: Turn
 
 
-def decode(records: Iterable[Record], zone: tzinfo | None) -> tuple[list[Arrival], list[Skipped]]:
-    arrivals, rejections = [], []
+def decode(records: Iterable[Record], decoder: Decoder) -> tuple[list[Arrival], list[Skipped]]:
+    """A record gives any number of turns, and at most one skipped row: for its first bad turn, or for having none."""
+    arrivals, skipped = [], []
     for record in records:
         received = datetime.fromtimestamp(min(max(record.timestamp, 0), LATEST.timestamp()), UTC)
         try:
-            arrivals.append(_arrival(record, received, zone))
+            parts = _parts(record, received, decoder)
         except InvalidTurn as error:
-            rejections.append(Skipped(record.place, received, error.reason, str(error)))
-    return arrivals, rejections
+            parts = [error]
+        errors = []
+        for number, part in _in_order(parts):
+            try:
+                arrivals.append(_arrival(part, record.place, received, f"#{number}" if len(parts) > 1 else ""))
+            except InvalidTurn as error:
+                errors.append(error.at(f"turn {number}") if len(parts) > 1 else error)
+        if errors:
+            more = f" (and {len(errors) - 1:,} more turns)" if len(errors) > 1 else ""
+            skipped.append(Skipped(record.place, received, errors[0].reason, f"{errors[0]}{more}"))
+        elif not parts:
+            skipped.append(Skipped(record.place, received, "event", "the record holds no turn"))
+    return arrivals, skipped
 
 
-def _arrival(record: Record, received: datetime, zone: tzinfo | None) -> Arrival:
+def _parts(record: Record, received: datetime, decoder: Decoder) -> list[Part | InvalidTurn]:
     if not record.key:
         raise InvalidTurn("no_key", "the record has no key; key it by conversation id, so that its turns stay in order")
-    turn = to_turn(decode_fields(record.value or b""), zone, received)
+    if len(value := record.value or b"") > MAX_RECORD_BYTES:
+        raise InvalidTurn("too_large", f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes")
+    try:
+        content = parse_json(value.decode().removeprefix("\ufeff"))
+    except UnicodeDecodeError:
+        raise InvalidTurn("not_json", "not UTF-8") from None
+    origin = {"@key": record.key.decode(errors="backslashreplace")}
+    parts: list[Part | InvalidTurn] = []
+    copied = 0
+    for part in decoder.parts(content, received, origin):
+        parts.append(part)
+        if len(parts) > MAX_RECORD_TURNS:
+            raise InvalidTurn("too_large", f"the record is over the limit of {MAX_RECORD_TURNS:,} turns")
+        # Each turn gets a copy of its conversation's attributes.
+        copied += len(msgspec.json.encode(part.turn.attributes)) if isinstance(part, Part) else 0
+        if copied > _MAX_COPIED_BYTES:
+            raise InvalidTurn("too_large", f"its turns' attributes are over the limit of {_MAX_COPIED_BYTES:,} bytes")
+    return parts
+
+
+def _in_order(parts: Sequence[Part | InvalidTurn]) -> list[tuple[int, Part | InvalidTurn]]:
+    """With their numbers in the record. Each conversation is sorted as it would be in a file."""
+    numbered = list(enumerate(parts, start=1))
+    if len(parts) < 2:
+        return numbered
+    conversations: dict[str | None, list[Mark]] = {}
+    for number, part in numbered:
+        if isinstance(part, Part):
+            conversations.setdefault(part.turn.conversation_id, []).append(mark_of(part, number))
+    bad = [each for each in numbered if isinstance(each[1], InvalidTurn)]
+    return bad + [numbered[mark.number - 1] for marks in conversations.values() for mark in in_order(marks)]
+
+
+def _arrival(part: Part | InvalidTurn, place: Place, received: datetime, suffix: str) -> Arrival:
+    if isinstance(part, InvalidTurn):
+        raise part
+    turn = part.turn
     if (conversation_id := turn.conversation_id) is None:
-        raise InvalidTurn("missing_field", "no `conversation_id` field")
+        raise InvalidTurn("missing_field", "no `conversation_id`; use --map conversation_id=NAME, or =@key")
     if turn.time is None:
         plausible(received, received)
         if turn.message_id is None:
             # Its timestamp would not do: a producer can send "hello?" twice within a millisecond.
-            place = record.place
-            turn = replace(turn, message_id=f"{place.source}/{place.partition}/{place.offset}")
-    return Arrival(record.place, received, conversation_id, turn)
+            turn = replace(turn, message_id=f"{place.source}/{place.partition}/{place.offset}{suffix}")
+    return Arrival(place, received, conversation_id, turn)

@@ -1,90 +1,193 @@
-"""From one JSON object, on the wire or on a line of a file, to a turn."""
+"""From one record, on the wire or in a file, to its turns: one, several, or none for an event."""
 
-from datetime import datetime, tzinfo
-from typing import Annotated, cast
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import TypeGuard
 
 import msgspec
+from msgspec.structs import replace
 
 from tonewire.transcripts.errors import InvalidTurn
-from tonewire.transcripts.times import read_time
-from tonewire.transcripts.turn import Role, Turn
+from tonewire.transcripts.limits import MAX_NAME_CHARACTERS, MAX_RECORD_BYTES
+from tonewire.transcripts.markup import plain
+from tonewire.transcripts.names import bare
+from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
+from tonewire.transcripts.times import EARLIEST, has_seconds, read_time, stated_time
+from tonewire.transcripts.turn import Turn
+from tonewire.transcripts.values import Fields, as_number, as_text, is_blank, opened
+from tonewire.transcripts.vendors import read_vendor
 
-MAX_RECORD_BYTES = 1_000_000
-"""Just under Kafka's default limit, so that whatever a file may hold can also be sent."""
+ALREADY_READ = "tonewire"
+"""The field that marks a record of `send`, which the worker must not map or strip of markup a second time."""
 
-Fields = dict[str, object]
-_Name = Annotated[str, msgspec.Meta(max_length=1024)] | int | None
-_NAMES = {name.replace("_", ""): name for name in Turn.__struct_fields__}
-_decode_json = msgspec.json.Decoder().decode
-
-
-class _Given(msgspec.Struct, frozen=True):
-    """A turn's fields as producers write them."""
-
-    conversation_id: _Name = None
-    role: str | None = None
-    text: str | int | None = None
-    message_id: _Name = None
-    time: str | float | None = None
-    timestamp: str | float | None = None
-    agent_id: _Name = None
-    queue: _Name = None
-    channel: _Name = None
-    language: _Name = None
-    attributes: Fields | None = None
+_SHARED = ("conversation_id", "agent_id", "queue", "channel", "language", "attributes")
+_ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d+")
+_EXACT_FLOATS = 2**53
+_AS_SENT = DEFAULT_READING.mapping()
 
 
-def decode_fields(record: bytes) -> Fields:
-    """The object's fields under our spelling of their names. Raises `InvalidTurn`."""
-    if len(record) > MAX_RECORD_BYTES:
-        raise InvalidTurn("too_large", f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes")
-    try:
-        value = _decode_json(record)
-    except UnicodeDecodeError:
-        raise InvalidTurn("not_json", "not UTF-8; save it as UTF-8") from None
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InvalidTurn("not_json", f"not one JSON object in UTF-8 ({error})") from None
-    if not isinstance(value, dict):
-        raise InvalidTurn("not_json", "not a JSON object; write one object for each turn")
-    # A name that is spelled our way wins over its other spellings.
-    return {_our_spelling(name): field for name, field in value.items()} | value
+class Part(msgspec.Struct, frozen=True):
+    """A turn, with what else its record says of it."""
+
+    turn: Turn
+    fields: Fields
+    sequence: float | None
+    precise: bool
+    """Its time states the seconds."""
 
 
-def to_turn(fields: Fields, zone: tzinfo | None, received: datetime) -> Turn:
-    """Without a conversation id the turn stands alone, and is a customer's unless it says otherwise."""
-    try:
-        given = msgspec.convert(fields, _Given)
-    except msgspec.ValidationError as error:
-        raise InvalidTurn("invalid_field", str(error).replace("`$.", "`")) from None
-    conversation_id = _name(given.conversation_id)
-    if given.text is None:
-        raise InvalidTurn("missing_field", "no `text` field")
-    if given.role is None and (conversation_id is not None or "speaker" in fields):
-        raise InvalidTurn("missing_field", "no `role` field")
-    time = given.timestamp if given.time in (None, "") else given.time
-    return Turn(
-        conversation_id=conversation_id,
-        role="customer" if given.role is None else cast(Role, given.role.strip().lower()),
-        text=str(given.text),
-        message_id=_name(given.message_id),
-        time=None if time is None or time == "" else read_time(time, zone, received),
-        agent_id=_name(given.agent_id),
-        queue=_name(given.queue),
-        channel=_name(given.channel),
-        language=_name(given.language),
-        attributes={name: _attribute(value) for name, value in (given.attributes or {}).items()},
-    )
+Parts = Iterator[Part | InvalidTurn]
 
 
-def _our_spelling(name: str) -> str:
-    """`Conversation ID` and `conversationId` are `conversation_id`."""
-    bare = name.lower().replace("_", "").replace("-", "").replace(" ", "")
-    return _NAMES.get(bare, bare)
+class Decoder:
+    def __init__(self, reading: ReadSettings) -> None:
+        self.mapping = reading.mapping()
+        self._zone, self._order, self._redactor = reading.zone(), reading.date_order, reading.redactor()
+
+    def parts(self, record: object, received: datetime, origin: Mapping[str, str]) -> Parts:
+        """A bad turn does not spoil its neighbours. `origin` holds what `--map` calls `@file` or `@key`."""
+        return self._parts(record, {}, received, origin, depth=0)
+
+    def _parts(self, record: object, shared: Fields, at: datetime, origin: Mapping[str, str], depth: int) -> Parts:
+        try:
+            if isinstance(record, list) and not depth:
+                for row in record:
+                    yield from self._parts(row, shared, at, origin, depth + 1)
+            elif not isinstance(record, dict) or depth > 4:
+                raise InvalidTurn("not_json", "not a JSON object; write one object for each turn")
+            elif record.get(ALREADY_READ) == 1:
+                yield self._part(record, _AS_SENT.fields(record, {}), at, as_sent=True)
+            elif record.get("Type") == "Notification" and "TopicArn" in record:  # Amazon SNS wraps what it delivers.
+                yield from self._parts(opened(record.get("Message")), shared, at, origin, depth + 1)
+            elif vendor := read_vendor(record):
+                shared = shared | vendor.shared | _shared(self.mapping.mapped(record, origin))
+                parts = (self._vendor_part(turn, shared, at) for turn in vendor.turns)
+                yield from self._named(parts, shared) if vendor.whole else parts
+            else:
+                yield from self._own(record, shared, at, origin, depth)
+        except InvalidTurn as error:
+            yield error
+
+    def _own(self, record: Fields, shared: Fields, at: datetime, origin: Mapping[str, str], depth: int) -> Parts:
+        """A record of the user's own shape: a turn, a conversation with its `turns`, or an export with its `rows`."""
+        fields = self.mapping.fields(record, origin)
+        worded = "text" in fields and not isinstance(fields["text"], list | None)
+        turns = opened(fields.get("turns"))
+        if _lists_objects(turns) and (not worded or (turns and "role" not in fields)):
+            if isinstance(opened(fields.get("conversation_id")), list | None):  # Here `id` is no message's.
+                fields["conversation_id"] = fields.get("message_id")
+            shared = shared | _shared(fields)
+            parts = (part for turn in turns for part in self._parts(turn, shared, at, origin, depth + 1))
+            yield from self._named(parts, shared)
+        elif not worded and _lists_objects(rows := fields.get("rows")):
+            shared = shared | _shared(fields)
+            for row in rows:
+                yield from self._parts(row, shared, at, origin, depth + 1)
+        else:
+            yield self._part(record, fields | shared | _shared(fields) if shared else fields, at)
+
+    def _vendor_part(self, turn: Fields | InvalidTurn, shared: Fields, at: datetime) -> Part | InvalidTurn:
+        return turn if isinstance(turn, InvalidTurn) else self._part({}, shared | turn, at)
+
+    def _named(self, parts: Parts, shared: Fields) -> Parts:
+        """A whole conversation without an id is named after its content, so that it counts once however it arrives.
+
+        The content is redacted first, or a PIN could be guessed back from the name.
+        """
+        if not is_blank(shared.get("conversation_id")):
+            yield from parts
+            return
+        held = list(parts)
+        good = [part for part in held if isinstance(part, Part)]
+        if any(part.turn.conversation_id for part in good):
+            yield from held
+            return
+        if len(good) < len(held):  # The rest would get another name once these are put right, and so count twice.
+            left_out = InvalidTurn("missing_field", "left out, since its conversation has a bad turn and no id")
+            yield from (left_out if isinstance(part, Part) else part for part in held)
+            return
+        digest, awaiting = hashlib.sha256(), ""
+        for part in sorted(good, key=lambda part: (part.turn.time or EARLIEST, part.sequence or 0)):
+            turn, awaiting = self._redactor(part.turn, awaiting)
+            digest.update(msgspec.json.encode(turn))
+        name = digest.hexdigest()[:24]
+        for number, part in enumerate(good, start=1):
+            turn = replace(part.turn, conversation_id=name, message_id=part.turn.message_id or f"#{number}")
+            yield replace(part, turn=turn)
+
+    def _part(self, record: Fields, fields: Fields, at: datetime, as_sent: bool = False) -> Part | InvalidTurn:
+        try:
+            stated = stated_time(fields.get("date"), fields.get("time"))
+            sequence = as_number(fields["sequence"]) if "sequence" in fields else None
+            turn = self._turn(fields, stated, at, as_sent)
+        except InvalidTurn as error:
+            return error
+        except UnicodeError:
+            return InvalidTurn("invalid_field", "a value is not valid Unicode")
+        if sequence is not None and turn.conversation_id and turn.message_id is None and turn.time is None:
+            turn = replace(turn, message_id=f"#{sequence:.15g}")
+        return Part(turn, record | _with_truth(fields), sequence, stated is not None and has_seconds(stated))
+
+    def _turn(self, fields: Fields, stated: str | None, at: datetime, as_sent: bool) -> Turn:
+        if fields.get("text") is None:
+            hint = "" if "text" in fields else "; name its column or field with --map text=NAME"
+            raise InvalidTurn("missing_field", f"no `text`{hint}")
+        if len(text := as_text(fields["text"], "text")) > MAX_RECORD_BYTES:
+            raise InvalidTurn("too_large", "the text is over the limit of 64 KiB; split the turn")
+        conversation_id = _name(fields, "conversation_id")
+        role = (_AS_SENT if as_sent else self.mapping).role(fields)
+        if role is None and conversation_id is not None:
+            raise InvalidTurn("missing_field", "no `role`; use --map role=NAME, or --map 'customer=*' if all are")
+        return Turn(
+            conversation_id=conversation_id,
+            role=role or "customer",
+            text=text if as_sent else plain(text),
+            message_id=_name(fields, "message_id"),
+            time=None if stated is None else read_time(stated, self._zone, self._order, at),
+            agent_id=_name(fields, "agent_id") or (_name(fields, "speaker_id") if role == "agent" else None),
+            queue=_name(fields, "queue"),
+            channel=_name(fields, "channel"),
+            language=_name(fields, "language"),
+            attributes=_attributes(fields.get("attributes")),
+        )
 
 
-def _name(value: str | int | None) -> str | None:
-    return None if value is None else str(value).strip() or None
+def _lists_objects(value: object) -> TypeGuard[list[object]]:
+    return isinstance(value, list) and (not value or isinstance(value[0], dict))
 
 
-def _attribute(value: object) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+def _shared(fields: Fields) -> Fields:
+    return {name: fields[name] for name in _SHARED if not is_blank(fields.get(name))}
+
+
+def _name(fields: Fields, field: str) -> str | None:
+    if (value := fields.get(field)) is None or is_blank(value):
+        return None
+    name = as_text(value, field).strip()
+    if len(name) > MAX_NAME_CHARACTERS:
+        raise InvalidTurn("invalid_field", f"`{field}` is over the limit of {MAX_NAME_CHARACTERS:,} characters")
+    if _ROUNDED.fullmatch(name) or (isinstance(value, float) and abs(value) > _EXACT_FLOATS):
+        raise InvalidTurn("invalid_field", f"a spreadsheet has rounded `{field}`; export that column as text")
+    return (name if name.isascii() else unicodedata.normalize("NFC", name).encode().decode()) or None
+
+
+def _attributes(given: object) -> dict[str, str]:
+    if is_blank(given):
+        return {}
+    if not isinstance(given := opened(given), dict):
+        raise InvalidTurn("invalid_field", "`attributes` is not an object; to leave it out, use --map attributes=")
+    encode = msgspec.json.Encoder(enc_hook=str).encode
+    return {str(name): value if isinstance(value, str) else encode(value).decode() for name, value in given.items()}
+
+
+def _with_truth(fields: Fields) -> Fields:
+    """A table's cells spell lists and booleans as text."""
+    for name in ("intent", "paraphrases"):
+        if name in fields:
+            fields[name] = opened(fields[name])
+    if "borrowed" in fields:
+        fields["borrowed"] = bare(str(fields["borrowed"])) in ("true", "yes", "y", "1", "예")
+    return fields

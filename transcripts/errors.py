@@ -12,9 +12,9 @@ class TonewireError(Exception):
 class InvalidTurn(TonewireError):
     """Set this record aside and go on. The message never quotes what the customer said."""
 
-    def __init__(self, reason: Reason, message: str) -> None:
-        super().__init__(message)
-        self.reason = reason
+    def __init__(self, reason: Reason, cause: str, place: str = "") -> None:
+        super().__init__(f"{place}: {cause}" if place else cause)
+        self.reason, self.cause = reason, cause
 
     def at(self, place: str) -> "InvalidTurn":
-        return InvalidTurn(self.reason, f"{place}: {self}")
+        return InvalidTurn(self.reason, self.cause, place)

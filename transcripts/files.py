@@ -1,36 +1,29 @@
-"""Reading JSON Lines, plain or gzipped, from a file or standard input."""
+"""Reading users' files, with each conversation in order. See docs/formats.md."""
 
-import codecs
-import gzip
-import sys
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
-from io import BufferedIOBase
+from itertools import chain, groupby, islice, starmap
 from os import PathLike
-from typing import NamedTuple, NoReturn
+from pathlib import Path
+from typing import NoReturn
 
 from msgspec.structs import replace
 
-from tonewire.transcripts.decode import MAX_RECORD_BYTES, Fields, decode_fields, to_turn
+from tonewire.transcripts.decode import Decoder, Part
 from tonewire.transcripts.errors import InvalidTurn, TonewireError
+from tonewire.transcripts.file_check import FileCheck
+from tonewire.transcripts.kinds import read_records
+from tonewire.transcripts.order import SCHEMA, Numbered, Row, Sorter, with_ordinal
+from tonewire.transcripts.paths import STDIN, find_files, is_live, name_of, size_of
+from tonewire.transcripts.scratch import scratch_database
 from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 from tonewire.transcripts.turn import Turn
 
-STDIN = "-"
-_GZIP_MAGIC = b"\x1f\x8b"
-_MAX_SKIPPED_BYTES = 64 * MAX_RECORD_BYTES
+__all__ = ["STDIN", "FileReader", "Row", "read_rows", "read_turns"]
 
 
-class Row(NamedTuple):
-    turn: Turn
-    fields: Fields
-    place: str
-    """File and line, for messages."""
-
-
-def _raise(error: InvalidTurn) -> NoReturn:
+def _raise(error: TonewireError) -> NoReturn:
     raise error
 
 
@@ -40,8 +33,8 @@ def read_turns(
     *,
     on_invalid: Callable[[InvalidTurn], None] = _raise,
 ) -> Iterator[Turn]:
-    """The file's turns, in order. A bad line raises `InvalidTurn`, or goes to `on_invalid` while reading goes on."""
-    return (row.turn for row in read_rows(path, reading, on_invalid=on_invalid))
+    """The turns of a file, folder or glob. A bad row raises `InvalidTurn`, or goes to `on_invalid` and is left out."""
+    return (each.row.turn for each in FileReader(reading, on_invalid=on_invalid).read(find_files([path])))
 
 
 def read_rows(
@@ -49,50 +42,78 @@ def read_rows(
     reading: ReadSettings = DEFAULT_READING,
     *,
     on_invalid: Callable[[InvalidTurn], None] = _raise,
-    on_progress: Callable[[int], None] | None = None,
 ) -> Iterator[Row]:
-    """Like `read_turns`, with every field. `on_progress` hears how many of the file's bytes have been read."""
-    name = "standard input" if path == STDIN else str(path)
-    zone = reading.zone()
-    positions: Counter[str] = Counter()
-    for number, line in enumerate(_lines(path, name, on_progress), start=1):
-        # Files joined with `cat` carry a mark at each seam.
-        if not (line := line.removeprefix(codecs.BOM_UTF8)).strip():
-            continue
-        if number == 1 and line.strip() in (b"[", b"{", b"[{"):
-            raise TonewireError(f"{name}: this is JSON spread over many lines; write one turn a line, as `jq -c` does")
-        place = f"{name}, line {number}"
+    """Like `read_turns`, with every field."""
+    return (each.row for each in FileReader(reading, fields=True, on_invalid=on_invalid).read(find_files([path])))
+
+
+class FileReader:
+    """`on_unreadable` hears of a file that is left out whole, and `on_progress` of the work done and its total."""
+
+    def __init__(
+        self,
+        reading: ReadSettings,
+        *,
+        fields: bool = False,
+        on_invalid: Callable[[InvalidTurn], None] = _raise,
+        on_unreadable: Callable[[TonewireError], None] = _raise,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        self._decoder, self._encoding, self._fields = Decoder(reading), reading.encoding, fields
+        self._on_invalid, self._on_unreadable, self._on_progress = on_invalid, on_unreadable, on_progress
+        self._count = 0
+
+    def read(self, files: Sequence[str]) -> Iterator[Numbered]:
+        """Files are read to their ends and sorted together. A pipe's rows are given as they come."""
+        for live, run in groupby(enumerate(files), key=lambda file: is_live(file[1])):
+            together = list(run)
+            yield from chain.from_iterable(starmap(self._as_it_comes, together)) if live else self._sorted(together)
+
+    def _as_it_comes(self, file: int, path: str) -> Iterator[Numbered]:
+        positions: Counter[str] = Counter()
         try:
-            fields = decode_fields(line)
-            turn = to_turn(fields, zone, received=datetime.now(UTC))
-        except InvalidTurn as error:
-            on_invalid(error.at(place))
-            continue
-        if turn.conversation_id is not None and turn.message_id is None and turn.time is None:
-            positions[turn.conversation_id] += 1
-            turn = replace(turn, message_id=f"#{positions[turn.conversation_id]}")
-        yield Row(turn, fields, place)
+            for part, place in self._parts(path, lambda _: None, live=True):
+                turn = part.turn
+                if turn.conversation_id is not None and turn.message_id is None and turn.time is None:
+                    positions[turn.conversation_id] += 1
+                    turn = with_ordinal(turn, positions[turn.conversation_id])
+                self._count += 1
+                yield Numbered(Row(turn, part.fields, place), self._count - 1, file)
+        except TonewireError as error:
+            self._on_unreadable(error)
 
+    def _sorted(self, files: Sequence[tuple[int, str]]) -> Iterator[Numbered]:
+        sizes = [size_of(path) for _, path in files]
+        done, total = 0, sum(sizes)
+        with scratch_database(SCHEMA) as database:
+            sorter = Sorter(database, self._count)
+            for (file, path), size in zip(files, sizes, strict=True):
+                try:
+                    sorter.add_file(file, self._parts(path, lambda at: self._on_progress(done + at, total)))  # noqa: B023
+                except TonewireError as error:
+                    self._on_unreadable(error)
+                done += size
+            self._count += sorter.count
+            for given, numbered in enumerate(sorter.sorted()):
+                if given % 256 == 0:
+                    self._on_progress(given, sorter.count)
+                yield numbered
 
-def _lines(path: str | PathLike[str], name: str, on_progress: Callable[[int], None] | None) -> Iterator[bytes]:
-    try:
-        with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as raw:
-            stream: BufferedIOBase = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
-            report = on_progress if raw.seekable() else None
-            count = 0
-            while line := stream.readline(MAX_RECORD_BYTES + 1):
-                yield line
-                if len(line) > MAX_RECORD_BYTES and not line.endswith(b"\n"):
-                    _skip_rest_of_line(stream, name)
-                if report and (count := count + 1) % 256 == 0:
-                    report(raw.tell())
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise TonewireError(f"{name}: the gzip data is damaged or cut short; copy the file again") from None
-    except OSError as error:
-        raise TonewireError(f"{name}: {error.strerror}") from None
-
-
-def _skip_rest_of_line(stream: BufferedIOBase, name: str) -> None:
-    rest = stream.readline(_MAX_SKIPPED_BYTES)
-    if len(rest) == _MAX_SKIPPED_BYTES:
-        raise TonewireError(f"{name}: a line runs past 64 MB, so this is not JSON Lines; write one turn a line")
+    def _parts(self, path: str, on_progress: Callable[[int], None], live: bool = False) -> Iterator[tuple[Part, str]]:
+        name = name_of(path)
+        check = FileCheck(name, self._decoder.mapping.sources)
+        origin, now = {"@file": Path(name.removesuffix(".gz")).stem}, datetime.now(UTC)
+        for at, record in read_records(path, self._decoder.mapping, self._encoding, on_progress):
+            now = datetime.now(UTC) if live else now
+            parts = iter([record]) if isinstance(record, InvalidTurn) else self._decoder.parts(record, now, origin)
+            ahead = list(islice(parts, 2))
+            for number, part in enumerate(chain(ahead, parts), start=1):
+                place = f"{name}, {at}, turn {number}" if len(ahead) > 1 else f"{name}, {at}"
+                if isinstance(part, InvalidTurn):
+                    self._on_invalid(part.at(place))
+                if not live:
+                    check.see(part, place)
+                if isinstance(part, Part):
+                    yield (part if self._fields else replace(part, fields={})), place
+        if not live:
+            check.finish()

@@ -29,11 +29,9 @@ class Turn(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         if self.role not in ROLES:
-            # Anything but a short word may be a misplaced piece of the conversation.
-            shown = f" {self.role!r}" if self.role.isalpha() and len(self.role) <= 20 else ""
-            raise InvalidTurn("unknown_role", f"unknown role{shown}; use one of {', '.join(ROLES)}")
-        if (size := len(self.text.encode())) > MAX_TEXT_BYTES:
-            raise InvalidTurn("too_large", f"the text has {size:,} bytes, over the limit of 64 KiB; split the turn")
+            raise InvalidTurn("unknown_role", f"unknown role; use one of {', '.join(ROLES)}")
+        if len(self.text.encode()) > MAX_TEXT_BYTES:
+            raise InvalidTurn("too_large", "the text is over the limit of 64 KiB; split the turn")
         if self.attributes and len(msgspec.json.encode(self.attributes)) > MAX_TEXT_BYTES:
             raise InvalidTurn("too_large", "the attributes are over the limit of 64 KiB")
         if self.time is not None and self.time.utcoffset() is None:

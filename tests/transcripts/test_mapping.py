@@ -1,0 +1,70 @@
+import pytest
+
+from tests.transcripts.reading import read, refusals
+from tonewire.transcripts import TonewireError, Turn
+from tonewire.transcripts.settings import ReadSettings
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Conversation ID,ROLE,Text", "sessionId,Speaker,Utterance", "ticket-id,sender type,Body ", "상담 ID,발화자,내용"],
+)
+def test_usual_names_need_no_map(tmp_path, header):
+    assert read(tmp_path, f"{header}\n7,Customer,hi\n") == [Turn("7", "customer", "hi", "#1")]
+
+
+def test_usual_role_words_need_no_map(tmp_path):
+    words = {"고객": "customer", "CALLER": "customer", "상담원": "agent", "상담사(2팀)": "agent", " Agent 2": "agent"}
+    words |= {"챗봇": "bot", "Virtual Agent": "bot", "시스템": "system"}
+    rows = [{"conversation_id": 7, "role": word, "text": "hi"} for word in words]
+    assert [turn.role for turn in read(tmp_path, rows)] == list(words.values())
+
+
+def test_a_map_reaches_nested_fields_and_json_inside_strings(tmp_path):
+    record = {"id": 7, "From": {"isStaff": True}, "payload": '{"parts": [{"words": "hi"}]}', "plan.tier": 2}
+    pairs = ["conversation_id=id, role=from.is_staff", "agent=true", "text=payload.parts[0].words"]
+    assert read(tmp_path, record, map=[*pairs, "attributes.tier=plan.tier"]) == [
+        Turn("7", "agent", "hi", "#1", attributes={"tier": "2"})
+    ]
+
+
+def test_a_map_takes_speakers_by_name_a_file_as_a_conversation_and_offsets_as_order(tmp_path):
+    content = "time,who,line\n9.5,Kim,second\n2,Lee,first\n11,Park,third\n"
+    turns = read(tmp_path, content, map=["conversation_id=@file,sequence=time,text=line,customer=Lee,Park", "agent=*"])
+    assert [(turn.conversation_id, turn.role, turn.text) for turn in turns] == [
+        ("turns", "customer", "first"),
+        ("turns", "agent", "second"),
+        ("turns", "customer", "third"),
+    ]
+
+
+def test_an_empty_speaker_is_not_anyone(tmp_path):
+    turns, (error,) = refusals(tmp_path, "conversation_id,role,text\n7,,hi\n", map=["customer=*"])
+    assert (turns, error.reason) == ([], "missing_field")
+
+
+def test_a_misspelt_column_is_an_error_unless_the_file_is_in_our_own_names(tmp_path):
+    assert read(tmp_path, {"text": "hi"}, map=["time=Writen"]) == [Turn(None, "customer", "hi")]
+    with pytest.raises(TonewireError, match="no row has 'Writen'"):
+        read(tmp_path, {"text": "hi", "Written": 1774344600}, map=["time=Writen"])
+
+
+def test_turns_inherit_from_their_conversation(tmp_path):
+    chat = {"ref": "c", "queue": "billing", "log": [{"role": "agent", "text": "a"}, {"role": "bot", "text": "b"}]}
+    assert read(tmp_path, {"results": [chat]}, map=["conversation_id=ref", "turns=log"]) == [
+        Turn("c", "agent", "a", "#1", queue="billing"),
+        Turn("c", "bot", "b", "#2", queue="billing"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "hint"),
+    [
+        ({"map": ["Body=words"]}, "ours=theirs"),
+        ({"map": ["agent=Kim", "customer=kim"]}, "another role"),
+        ({"encoding": "korean-ish"}, "unknown encoding"),
+    ],
+)
+def test_a_bad_setting_is_refused_before_any_reading(settings, hint):
+    with pytest.raises(TonewireError, match=hint):
+        ReadSettings(**settings)

@@ -6,17 +6,27 @@ import secrets
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import UTC
-from functools import partial
+from functools import lru_cache, partial
 
 import msgspec
 from msgspec.structs import replace
 
-from tonewire.transcripts.redaction import redact
+from tonewire.transcripts.redaction import redact, redact_field
 from tonewire.transcripts.redaction.patterns import Finder, finder
 from tonewire.transcripts.turn import Turn
 
 ID_BYTES = 16
 _NAME_BREAK = re.compile(r"[_.-]|(?<=[a-z])(?=[A-Z])")
+# An id can pass for a card number by chance, and masks would merge agents, so ids are read only if laid out as
+# personal data is. An agent's own e-mail address is a usual id.
+_LAID_OUT = r"[ +]|^\d{2,6}(?:-\d{2,7}){1,3}$"
+_OTHER_FIELDS: dict[str, Callable[[str], object]] = {
+    "message_id": re.compile(f"@|{_LAID_OUT}").search,
+    "agent_id": re.compile(_LAID_OUT).search,
+    "queue": bool,
+    "channel": bool,
+    "language": bool,
+}
 
 Redactor = Callable[[Turn, str], tuple[Turn, str]]
 """Works like `redacted`."""
@@ -50,18 +60,24 @@ def redactor(patterns: Sequence[str]) -> Redactor:
 
 
 def redacted(turn: Turn, awaiting: str, own: Finder | None = None) -> tuple[Turn, str]:
-    """The turn without personal data in its text or attributes, and what the redactor awaits next."""
-    # macOS can spell Hangul letter by letter, which neither the redactor nor the tokenizer would know.
-    text, awaiting = redact(unicodedata.normalize("NFC", turn.text), turn.role, awaiting, own)
-    attributes = dict(_redacted_attribute(name, value, own) for name, value in turn.attributes.items())
-    if text == turn.text and attributes == turn.attributes:
-        return turn, awaiting
-    return replace(turn, text=text, attributes=attributes), awaiting
+    """The turn without personal data, and what the redactor awaits next. Its conversation id stays as it is."""
+    text, awaiting = redact(_composed(turn.text), turn.role, awaiting, own)
+    changes: dict[str, object] = {} if text == turn.text else {"text": text}
+    if turn.attributes:
+        changes["attributes"] = {
+            _field("", name, own): _field(name, value, own) for name, value in turn.attributes.items()
+        }
+    for name, needs_reading in _OTHER_FIELDS.items():
+        if (value := getattr(turn, name)) and needs_reading(value) and (masked := _field("", value, own)) != value:
+            changes[name] = masked
+    return replace(turn, **changes) if changes else turn, awaiting
 
 
-def _redacted_attribute(name: str, value: str, own: Finder | None) -> tuple[str, str]:
-    """The value is read after its name, since only `pin` says that 4821 is a secret."""
-    name = redact(name, "system", "", own)[0]
-    lead = _NAME_BREAK.sub(" ", name) + ": "
-    masked = redact(lead + value, "system", "", own)[0]
-    return name, masked.removeprefix(lead)
+@lru_cache(maxsize=256)  # Most fields are the same in turn after turn.
+def _field(name: str, value: str, own: Finder | None) -> str:
+    return redact_field(_NAME_BREAK.sub(" ", _composed(name)), _composed(value), own)
+
+
+def _composed(text: str) -> str:
+    """macOS can spell Hangul letter by letter, which neither the redactor nor the tokenizer would know."""
+    return unicodedata.normalize("NFC", text)

@@ -1,96 +1,91 @@
 """Masks personal data in a turn, from that turn and a short memory of the ones before. See docs/redaction.md."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
 
-from tonewire.transcripts.redaction.digits import ENGLISH, GAP, KOREAN, digits_of, folded, in_figures
+from tonewire.transcripts.redaction.context import Context
+from tonewire.transcripts.redaction.digits import GAP, digits_of, folded, in_figures
 from tonewire.transcripts.redaction.emails import find_emails
-from tonewire.transcripts.redaction.formats import find_card_starts, find_ibans, find_numbers
-from tonewire.transcripts.redaction.kinds import KINDS, NAME, NAMES, REFERENCE
-from tonewire.transcripts.redaction.masks import MASK, Draft, Span, blanked
+from tonewire.transcripts.redaction.formats import find_ibans, find_numbers
+from tonewire.transcripts.redaction.fragments import find_fragments
+from tonewire.transcripts.redaction.kinds import KINDS
+from tonewire.transcripts.redaction.masks import MASK, Draft, Span, blanked, masked
+from tonewire.transcripts.redaction.names import MAX_NAMES, Name, find_names
 from tonewire.transcripts.redaction.patterns import Finder
 from tonewire.transcripts.redaction.requests import Awaiting
-from tonewire.transcripts.redaction.values import Value, find_answers, find_volunteered
+from tonewire.transcripts.redaction.values import find_numbered, find_shaped, find_spelt
 from tonewire.transcripts.turn import Role
 
-__all__ = ["MASK", "redact"]
+__all__ = ["MASK", "redact", "redact_field"]
 
-MAX_PASSES = 4
 MAX_DIGITS = 500
-MAX_NAMES = 200
-"""Judging a number is slow, so a turn with more digits, or more words such as "PIN", loses every number unjudged."""
+"""Judging a number is slow, so a turn with more digits than that loses every number unjudged."""
 
 _WITH_A_DIGIT = re.compile(rf"(?<![a-z])[a-z]*+\d[a-z\d\x00]*+(?:{GAP}[a-z]*+\d[a-z\d\x00]*+)*+")
-# Whatever a rule can mask matches this. It starts with a character class, which the engine scans for quickly.
-_SUSPECT = re.compile(
-    rf"[^a-z](?:{NAMES}|골뱅이|dot|com\b|co\.|net\b|(?<=@)|(?<=\d)(?:\W{{0,3}}\d){{3}}|(?:{ENGLISH})\W{{1,3}}(?:{ENGLISH})\b"
-    rf"|(?:{KOREAN})(?:\W{{0,2}}(?:{KOREAN})){{2}})"
-)
-_RESTATES = re.compile(
-    r"\b(?:sorry|actually|i mean|oops|that'?s|that is|that was|confirm|correct|right\?)|맞|아니|죄송"
-)
+# Without a digit, a symbol or an "at", a turn can only hold a value that is made of words.
+_CLUE = re.compile(r"[0-9@$골앳엣t](?:(?<!t)|(?<=at)(?<![a-z]at)(?![a-z]))")
+_LETTER = re.compile("[a-z가-힣]")
 _WHOLE = 99
+_KIND_MASKED_AS = {kind.mask: name for name, kind in reversed(KINDS.items())}
 
 
 def redact(text: str, role: Role, awaiting: str, own: Finder | None = None) -> tuple[str, str]:
     """The masked text, and the `awaiting` to pass with the conversation's next turn ("" at its start). Pure."""
+    spans, awaiting = _find(text, role, awaiting)
     if own:
-        text, awaiting = redact(text, role, awaiting)
-        (draft := Draft(text, text)).mask(own(blanked(text)))
-        return draft.text, awaiting
-    view = folded(blanked(text) if "[" in text else text)
-    if not (awaiting or _SUSPECT.search(" " + view)):
-        return text, ""
+        spans += own(blanked(text))
+    return masked(text, spans) if spans else text, awaiting
+
+
+def redact_field(name: str, value: str, own: Finder | None = None) -> str:
+    """The value is read after its name, since only `pin` says that 4821 is a secret."""
+    lead = len(name) + 2
+    found, _ = _find(f"{name}: {value}", "system", "")
+    spans: list[Span] = [(max(0, start - lead), end - lead, mask) for start, end, mask in found if end > lead]
+    return masked(value, spans + own(blanked(value)) if own else spans)
+
+
+def _find(text: str, role: Role, awaiting: str) -> tuple[list[Span], str]:
+    view = folded(blanked(text))
+    names = find_names(view)
+    figures = in_figures(view)
+    clue = _CLUE.search(figures)
+    if not (awaiting or names or clue):
+        return [], ""
     state = Awaiting.parse("" if role == "system" else awaiting)
-    given: Counter[str] = Counter()
-    # A mask can set its neighbour apart, as with a date run into a card number, so a changed turn is read again.
-    for _ in range(MAX_PASSES):
-        draft = Draft(text, in_figures(view))
-        names = list(islice(NAME.finditer(draft.view), MAX_NAMES))
-        draft.mask(emails := find_emails(draft.view))
-        if flooded := len(names) == MAX_NAMES or len(digits_of(draft.view)) > MAX_DIGITS:
-            draft.mask([(*word.span(), "ID") for word in _WITH_A_DIGIT.finditer(draft.view)])
-        given.update(_mask(draft, state, role, names))
-        if flooded or len(emails) > MAX_NAMES or draft.text == text:
-            break
-        text, view = draft.text, folded(blanked(draft.text))
-    if role == "system":
-        return draft.text, awaiting
-    return draft.text, str(state.after_customer(given) if role == "customer" else state.after_agent(view, names))
+    draft, given = Draft(figures), {}
+    if clue or _may_be_words(state, role, names):
+        given = _mask(draft, state, role, names)
+    after = state
+    if role == "customer":
+        numbers = [figures[start:end] for start, end, _ in draft.spans if not _LETTER.search(figures, start, end)]
+        after = state.after_customer(figures, names, given, min(len(digits_of(numbers[-1])), _WHOLE) if numbers else 0)
+    elif role != "system":
+        after = state.after_agent(view, names)
+    return draft.spans, awaiting if after == state else str(after)
 
 
-def _mask(draft: Draft, state: Awaiting, role: Role, names: list[re.Match[str]]) -> Counter[str]:
+def _may_be_words(state: Awaiting, role: Role, names: list[Name]) -> bool:
+    expected = [name.kind for name in names if name.sure and name.kind != "email"] + state.begun()
+    return not {"password", "email", "dob"}.isdisjoint(expected + state.asked() if role == "customer" else expected)
+
+
+def _mask(draft: Draft, state: Awaiting, role: Role, names: list[Name]) -> dict[str, int]:
     """Surest rules first. Returns how many digits of each kind the turn gave."""
-    given: Counter[str] = Counter()
-    begun = [kind for kind, left in state.digits.items() if kind in KINDS and 0 < left < KINDS[kind].complete]
-    long = len(digits_of(draft.view)) >= 8  # No format is shorter.
-    draft.mask(ibans := list(find_ibans(draft.view)) if long else [])
-    numbers = list(find_numbers(draft.view, REFERENCE in state.digits)) if long else []
-    if "card" in begun or "iban" in begun:  # Their ends can pass for phone numbers.
-        numbers = [number for number in numbers if number[2] != "PHONE"]
-    draft.mask(numbers)
-    given.update({kind: _WHOLE for _, _, mask in ibans + numbers if (kind := mask.lower()) in state.digits})
-
-    def take(values: Iterable[Value]) -> None:
-        spans: list[Span] = []
-        for start, end, kind in sorted(values):
-            value = draft.view[max(start, spans[-1][1] if spans else 0) : end]  # An overlap counts once.
-            given[kind] += _WHOLE if kind == "password" and re.search("[a-z]", value) else len(digits_of(value))
-            spans += [(start, end, KINDS[kind].mask)] if value else []
-        draft.mask(spans)
-
-    if names and draft.view is not names[0].string:  # Masks have moved them.
-        names = list(islice(NAME.finditer(draft.view), MAX_NAMES))
-    take(find_volunteered(draft.view, names))
-    # An agent's numbers are mostly its own, unless it reads back what the customer gave.
-    unanswered = [kind for kind, left in state.digits.items() if left or kind == REFERENCE]
-    expected = unanswered if role == "customer" else begun
-    if state.digits and len(draft.view) < 64 and _RESTATES.search(draft.view):
-        expected = list(state.digits)
-    if expected:
-        take(find_answers(draft.view, expected))
-    if long and REFERENCE not in state.digits:
-        take((start, end, "card") for start, end in find_card_starts(draft.view))
+    context = Context.of(draft.view, state, role, names)
+    draft.mask(find_emails(draft.view, "email" in context.sure + context.likely))
+    digits = len(digits_of(draft.view))
+    if digits > MAX_DIGITS or len(names) >= MAX_NAMES:
+        draft.mask((*word.span(), "ID") for word in _WITH_A_DIGIT.finditer(draft.view))
+    elif digits >= 8:  # No format is shorter.
+        draft.mask(ibans := list(find_ibans(draft.view)))
+        continued = any(state.digits[kind] for kind in context.begun if kind in ("card", "iban"))
+        draft.mask(find_numbers(draft.view, context.reference, continued or ("iban" in context.sure and not ibans)))
+    if given := {_KIND_MASKED_AS[mask]: _WHOLE for _, _, mask in draft.spans}:
+        context = context.without(given)
+    for find in [find_shaped, find_spelt] + ([find_numbered, find_fragments] if digits else []):
+        if values := list(find(draft.view, context)):
+            for start, end, kind in values:
+                size = {"email": 1, "password": end - start}.get(kind) or len(digits_of(draft.view[start:end]))
+                given[kind] = given.get(kind, 0) + size
+            draft.mask((start, end, KINDS[kind].mask) for start, end, kind in values)
     return given

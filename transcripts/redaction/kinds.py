@@ -1,6 +1,6 @@
-"""What can be asked for or volunteered: its names in English and Korean, and the size of its value."""
+"""Each kind of personal data: what it is called in English and Korean, and the size of its value."""
 
-import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from tonewire.transcripts.redaction.harmless import REFERENCES
@@ -10,44 +10,106 @@ from tonewire.transcripts.redaction.masks import Mask
 class Kind(NamedTuple):
     mask: Mask
     digits: range
-    """How many one turn may hold."""
+    """How many one number may hold, once it is named or asked for."""
     complete: int
     """How many make a whole answer."""
+    telling: Container[int]
+    """Sizes that give it away after a mere mention."""
     names: str
+    """Patterns, separated by semicolons. An English one starts with a plain letter or digit."""
+    hints: str = ""
+    """Likewise, for words that only bring it to mind."""
 
 
-_NUMBER = r"(?: number| no|(?=:| is \d))"
-# Each name starts with a plain letter, which lets the regex engine reject it without entering it.
-KINDS = {
-    "code": Kind("CODE", range(3, 5), 3, r"cv[vc]2?|csc|security (?:code|number)|digits on the back|보안 ?코드"
-        r"|뒷면.{0,6}[세3] ?자리"),
-    "otp": Kind("CODE", range(3, 9), 6, r"otp|one.time (?:pass)?(?:code|word|pin)|verification code|digit code"
-        r"|auth\w{0,10} code|2fa code|sms code|login code|access code|sent (?:you )?a code|인증 ?(?:번호|코드)"
-        r"|code (?:that )?(?:we|i|you)(?:'ve| have)?(?: just)? (?:sent|texted|got|received)|보안 ?카드 ?번호"
-        r"|the code(?= is \d{6}\b)"),
-    "pin": Kind("SECRET", range(3, 9), 4, "pin(?: ?code)?|pass ?code|핀 ?번호"),
-    "password": Kind("SECRET", range(3, 21), 4, "pass ?(?:word|phrase)|pwd?|비밀 ?번호|비번|암호|패스워드"),
-    "card": Kind("CARD", range(3, 25), 16, r"card(?: number| no| num| details| ?#)|long number|16.digits?|카드 ?번호"
-        r"|number on (?:the front of )?(?:the|your|my) (?:credit |debit )?card|digits o[nf] (?:the|your|my) card"
-        r"|read (?:me |out )?(?:the|your) card"),
-    "id": Kind("ID", range(3, 14), 13, r"ssn|social(?: security|(?= is|\?))|resident (?:registration )?number"
-        r"|주민 ?(?:등록 ?)?번호"),
-    "iban": Kind("IBAN", range(3, 33), 25, "iban"),
-    "phone": Kind("PHONE", range(3, 16), 10, f"phone{_NUMBER}|telephone{_NUMBER}|mobile{_NUMBER}|cell{_NUMBER}"
-        r"|contact number|callback number|best number|my number|call (?:me|you)(?: back)? (?:at|on)"
-        r"|reach (?:me|you) (?:at|on)|전화 ?번호|휴대폰 ?번호|핸드폰 ?번호|폰 ?번호|연락처"),
-    "dob": Kind("DOB", range(4, 9), 5, r"date of birth|birth ?date|birthday(?! party)|dob|d\.o\.b|born|생년월일|생일"),
-}  # fmt: skip
+UNNAMED = "digits"
+"""Asked for by its size or its place, as in "the four digits on the front"."""
 REFERENCE = "ref"
 """Asked for like the others, but its answer stays."""
-_NAMES = {kind: KINDS[kind].names for kind in KINDS} | {REFERENCE: rf"(?:{REFERENCES}) ?(?:number|no|id|code|번호)"}
-NAMES = "|".join(_NAMES.values())
-# One flat choice is several times faster to search than a group for each kind.
-NAME = re.compile(rf"(?<![a-z])(?:{NAMES})(?![a-z])")
-_KIND = re.compile("|".join(f"(?P<{kind}>{names})(?![a-z])" for kind, names in _NAMES.items()))
 
+_IS = r"(?= ?[:=#]| is\b|'s\b|\?| please| ?[\d+(])"
+_NUMBER = rf"(?: ?number| no| num| ?#|{_IS})"
+_YOU_CHOSE = "(?: that)? you (?:gave|chose|picked|set|use|type|enter)"
 
-def kind_named(name: re.Match[str]) -> str:
-    match = _KIND.match(name.string, name.start())
-    assert match and match.lastgroup
-    return match.lastgroup
+KINDS = {
+    "code": Kind(
+        "CODE", range(3, 5), 3, (),
+        "cv[vcn]2?; ccv; cv2; csc; cid; c[ .]{1,2}v[ .]{1,2}[vc]; see vee (?:vee|see); sec(?:urity)? code; "
+        "security (?:number|digits); card (?:verification|code)(?: value| code| number)?; verification value; "
+        "signature (?:strip|panel); on the (?:back|reverse); back of (?:the|your|my|it); "
+        "flip (?:it|the card|your card); turn (?:it|the card|your card) over; "
+        "보안 ?(?:코드|숫자|번호); 뒷 ?면; 카드 ?뒤; 서명란; [씨시] ?브이 ?(?:[씨시]|브이)",
+    ),
+    "otp": Kind(
+        "CODE", range(3, 9), 6, (),
+        r"otp; one.time (?:pass)?(?:code|word|pin); verification (?:code|number); auth\w{0,10} code; 2fa; digit code; "
+        "sms code; login code; your code; my code; access code; atm code; door code; entry code; the code; that code; "
+        "a code; 인증 ?(?:번호|코드); 보안 ?카드; 오티피",
+        "code; 코드",
+    ),
+    "pin": Kind(
+        "SECRET", range(4, 9), 4, (),
+        "pins?(?: ?code| ?number)?; p[ .]{1,2}i[ .]{1,2}n; tpin; pen number; pass ?code; personal identification; "
+        f"secret (?:number|code); unlock code; number{_YOU_CHOSE}; 핀 ?(?:번호|코드|넘버); 핀(?=[ 은이을도])",
+    ),
+    "password": Kind(
+        "SECRET", range(4, 21), 4, (),
+        r"pass? ?w(?:or|ro|r|o)?ds?; pass ?phrase; pwd?; p/w; pass(?= ?[:=]| is\b); memorable (?:word|phrase); "
+        f"sec(?:ret|urity) (?:word|phrase); code ?word; safe ?word; word{_YOU_CHOSE}; phrase{_YOU_CHOSE}; wi-?fi key; "
+        f"network key; 비밀 ?번호; 비번; ㅂㅂ; 암호; 패스 ?(?:워드|코드)",
+        "log(?:ging)? ?in; sign(?:ing)? in; credentials; secret; 로그인; 접속",
+    ),
+    "card": Kind(
+        "CARD", range(3, 25), 16, range(12, 20),
+        f"card{_NUMBER}; card (?:details|info); cc{_NUMBER}; long number; 16.digits?; sixteen.digits?; on the front; "
+        r"across the (?:front|middle); numbers? (?:o[nf]|from) (?:the|your|my) (?:\w+ )?card; "
+        r"digits (?:o[nf]|from) (?:the|your|my) (?:\w+ )?card; read (?:me |out )?(?:the|your) card; "
+        "카드 ?(?:번호|넘버|정보|앞); (?:16|열여섯) ?자리",
+        "card; visa; master ?card; amex; debit; pay(?:ment)?; 카드; 비자; 마스터; 결제",
+    ),
+    "id": Kind(
+        "ID", range(3, 14), 13, (9, 13),
+        "ssn; ss ?#; s[ .]{1,2}s[ .]{1,2}n; social(?! media| network); itin; tax(?:payer)? id; nine.digits?; rrn; "
+        "resident (?:registration|number|id); national id; 소셜; 사회 ?보장; 납세자; (?:아홉|열세|13) ?자리; "
+        r"주민 ?(?:등록|번호); 주민(?= ?[\d앞뒷뒤]); 민번; 등록 ?번호",
+        "id(?:entity)?; credit check; tax; 신분증; 실명; 본인",
+    ),
+    "iban": Kind(
+        "IBAN", range(3, 33), 32, range(14, 33),
+        "i[ .-]?ban; eye ?ban; i b a n; international (?:bank )?account; 아이 ?[반밴]; 이반",
+        "bank (?:details|account); wh(?:ich|at) account; 해외 ?(?:계좌|송금)",
+    ),
+    "phone": Kind(
+        "PHONE", range(3, 16), 10, range(9, 16),
+        f"phone{_NUMBER}; telephone{_NUMBER}; mobile{_NUMBER}; cell(?:phone)?{_NUMBER}; tel; landline; area code; "
+        "contact number; call ?back number; best number; good number; my (?:new |old |work |home )?(?:number|#); "
+        "wh(?:at|ich) number; number (?:to|we can|i can|can we|can i) (?:call|reach|text|contact); reach you; "
+        "call (?:me|you)(?: back)? (?:at|on); r(?:ing|each) me (?:at|on); text (?:me|you) (?:at|on); "
+        "(?:휴대|핸드)?폰 ?번호; 연락처; 전번; (?:제|어느|어떤) ?번호; (?:연락|통화|전화).{0,9}?번호",
+        "phone; telephone; mobile; cell; call(?:er|back|ing|ed)?; ring; text; sms; whatsapp; reach(?:ed|able)?; "
+        "get hold; in touch; contact; fax; dial; ani; msisdn; number; line; 전화; 연락; 휴대폰; 핸드폰; 문자; 통화; "
+        "번호",
+    ),
+    "email": Kind("EMAIL", range(0), 4, (), "e[ -]?mail(?: add?ress?| id)?; 이?메일(?: ?주소)?"),
+    "dob": Kind(
+        "DOB", range(4, 9), 5, (),
+        "birth(?: ?date| year| month)?; birthday(?! party| present| gift| cake); b-?day; dob; "
+        "d[ ./]{1,2}o[ ./]{1,2}b; born; 생년(?: ?월일)?; 생일(?! ?(?:선물|쿠폰|파티)); 생신; 출생; 태어[나난났]; "
+        "년 ?생; 일생",
+        "how old; age; 나이; 연세; 몇 ?살",
+    ),
+    UNNAMED: Kind(
+        "CODE", range(3, 20), 4, (),
+        r"digits?; last (?:three|four|[34]); numbers(?<=(?:the|ree|our|six|tle|all) numbers); "
+        r"number(?<=(?:the|tle) number)(?! of); 숫자; [세네섯덟앞뒷뒤\d] ?자리; 번호(?<=[는신그던] 번호)",
+        "go ahead; ready; read (?:it|them|that); verif[a-z]+; authenticat[a-z]+; security; unlock; key(?:pad| in); "
+        "불러; 읽어; 눌러; 입력; 인증; 보안; 잠금",
+    ),
+}  # fmt: skip
+
+REFERENCE_NAMES = "; ".join(
+    [
+        *(f"{thing} ?(?:number|no|id|code|#|ref(?:erence)?|번호|코드)" for thing in REFERENCES),
+        "numbers? (?:on|of|from|for) (?:the|your|my) (?:order|invoice|receipt|booking|ticket|parcel|bill|box|label)",
+        "how m(?:uch|any); expir[a-z]+; zip; serial; user ?name; 유효 ?기간; 금액; 사번; 학번",
+    ]
+)

@@ -33,7 +33,8 @@ def finder(patterns: Sequence[str]) -> Finder:
         spans: list[Span] = []
         for pattern in compiled:
             matches = list(islice(pattern.finditer(text), MAX_MATCHES))
-            spans += [(*match.span(pattern.groupindex.get("value", 0)), "CUSTOM") for match in matches]
+            part = pattern.groupindex.get("value", 0)
+            spans += [(match.start(part), match.end(part), "CUSTOM") for match in matches]
             if len(matches) == MAX_MATCHES:
                 spans.append((matches[-1].end(), len(text), "CUSTOM"))
         return [span for span in spans if span[0] < span[1]]

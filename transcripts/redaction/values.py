@@ -1,114 +1,116 @@
 """Values known by their context: named in the same turn, or asked for in an earlier one."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 
+from tonewire.transcripts.redaction.context import Context, Value
+from tonewire.transcripts.redaction.dates import find_dates
 from tonewire.transcripts.redaction.digits import NUMBER, digits_of
-from tonewire.transcripts.redaction.harmless import DATE_OR_PRICE, is_labelled
-from tonewire.transcripts.redaction.kinds import KINDS, REFERENCE, kind_named
+from tonewire.transcripts.redaction.emails import find_parts
+from tonewire.transcripts.redaction.harmless import FIGURE, is_labelled, is_named_otherwise
+from tonewire.transcripts.redaction.kinds import KINDS, UNNAMED
+from tonewire.transcripts.redaction.passwords import find_passwords
+from tonewire.transcripts.redaction.words import find_runs
 
-Value = tuple[int, int, str]
-"""Start, end and kind."""
-
-_LINK = re.compile(
-    r"(?: (?:for|on|of|to|from) (?:[a-z]+ ){1,3}?(?=is|was))?(?:[\s:=,#\"'(-]"
-    r"|(?:number|code|is|was|it|s|to|as|be|should|might|either|now|still|just|on|in|the|of|um|uh|i think)(?![a-z])"
-    r"|[는은가이를을도요](?![가-힣])|[앞뒤뒷]|[가-힣\d]{0,2} ?자리|아마|번호){0,12}+"
+_EXPIRY = re.compile(r"\d\d?/(?:20)?\d\d(?![\d/])")
+_NUMBER = re.compile(rf"{_EXPIRY.pattern}|(?:\+ ?|plus |플러스 ?|\((?=\d+\)))?{NUMBER}")
+_GROUP = re.compile(r"\d[\d-]{2,}(?<!-)")
+_OPENS = re.compile(
+    r"(?:\W|\x01|ok(?:ay)?|yes|yeah|yep|sure|so|and|then|it'?s|it is|that'?s|that is|sorry|no|wait|actually|i mean|oops"
+    r"|u[hm]+|oh|right|네|예|아니?|요|음|어|그리고|그 ?다음[은에]?|그럼|죄송\w*){0,12}+"
 )
-_COPULA = re.compile(r"(?:\bis|\bwas|'s|[:=는은])\W*$")
-_IS_MY = re.compile(r"(\d[\d\x00 -]{2,40}|\S*\d\S*) (?:is|was) (?:my|the) $")
-_TURN_END = re.compile(r"(?:이?요|입니다)?\W?$")
-_OR = re.compile(r",? (?:or|아니면) (?:maybe )?")
-_NUMBER = re.compile(rf"(?:\+|\((?=\d+\)))?{NUMBER}")
-_MONTH = r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)(?:r?uary|ch|il|[ey]|ust|t|t?ember|ober)?(?![a-z])"
-_DAY = r"(?:twenty.|thirty.)?(?:first|second|third|(?:four|fif|six|eigh|nin|twelf|[a-z]{1,7}(?:en|ie))th)"
-_PIECE = rf"(?:\d[\d\x00]{{0,24}}+(?:st|nd|rd|th)?|{_DAY})"
-_THEN = r"(?:[ ,./'-]{1,3}(?:of |the |and )?)"
-_KOREAN = r"[\d\x00공영일이삼사오육유칠팔구십시백천]{1,9}"
-_DATE = re.compile(
-    rf"(?<![a-z\d])(?=[\da-z])(?:{_PIECE}{_THEN}?{_MONTH}(?:{_THEN}?{_PIECE}){{0,4}}|{_MONTH}(?:{_THEN}?{_PIECE}){{1,5}}"
-    rf"|\d{{1,4}}(?:[./-] ?\d{{1,4}}){{2}}|\d\d?/\d\d?(?!\d))"
-    rf"|\b(?:{_KOREAN} ?년생? ?)?{_KOREAN} ?월(?: ?{_KOREAN} ?일)?|\b{_KOREAN} ?년생"
+_CLOSES = re.compile(
+    r"[.,?!]|\s*$| (?:and|then|or|not|i think|sorry)\b| ?이?[요에고구예]| ?입니다| ?맞|번이|[으]?로| 아닌|인데|였"
 )
-_SHAPES = {"dob": _DATE, "iban": re.compile(rf"\b[a-z]{{2}}\d\d ?(?:[a-z]{{4}} ?)?(?:{NUMBER})?(?<! )")}
-_TOKEN = re.compile(r"[!#-&*-+\--~\x00]+(?<![.?])")
-_MIXED = re.compile(rf"(?<![!#-&*-+\--~\x00])(?=[!#&*./a-z_-]*+[\d$%@^+]){_TOKEN.pattern}")
-_NOT_A_WORD = re.compile(r"[a-z][!#&*_.-]*\d|\d[!#&*_]*(?!st|nd|rd|th|[ap]m)[a-z]|[a-z][$%@^+]|\d[@^]")
-_LONE_WORD = re.compile(
-    r"(?:(?:sure|ok|okay|yes)[, ]+)?(?:it'?s |it is )?\"?([a-z][a-z_]{3,})\"?(?:\.|이?에?요|입니다|, all \w+ ?\w*)?\s*"
-)
-_QUOTED = re.compile(r'(?<=")[^"\x01]{4,64}(?=")')
-_CLAUSE_END = re.compile(r"[\"']|[.,]|\s*$| and | but |이?에?요|예요|입니다|인데")
-# There is no dictionary here: these endings and words are what people say about a password, or to a request for one.
-_REMARK = re.compile(
-    r"\w*(?:ed|ing|ly|ble|ous|less|ful)|(?:in)?(?:correct|valid|secure)|wrong|right|fine|good|okay|sure|yes|yeah|nope"
-    r"|never|what|wait|sorry|thanks|hello|done|gone|lost|forgot(?:ten)?|stolen|broken|reset|same|weak|strong|long|short"
-    r"|private|safe|stupid|absurd|insane|crazy|rubbish|nonsense|garbage|scam|(?:bull)?shit|fuck|damn|stop|help|agent"
-    r"|human|please|unknown|blank|empty|different|here|there|that|this|again|ready|temporary|case-sensitive"
+_LONG_AGO = re.compile(r"(?<!\d)(?:19[\x00 ]*\d\d|20[01]\d|[4-9]\d)(?!\d)")
+_COUNTS = re.compile(
+    r"\b(?:at|after|before|by|until|about|around|for|only|have|had|size|option|step|age|am|i'm|question) $|[a-z]$"
 )
 
 
-def find_volunteered(view: str, names: Iterable[re.Match[str]]) -> Iterator[Value]:
-    """As in "my pin is 4821 or 4812" and "4821 is my pin". With nothing after "is", an empty value."""
-    for name in names:
-        if (kind := kind_named(name)) == REFERENCE:
-            continue
-        link = _LINK.match(view, name.end())
-        assert link
-        at, stated = link.end(), bool(_COPULA.search(link[0]))
-        while end := _value_end(view, at, kind, stated):
-            yield at, end, kind
-            if not (other := _OR.match(view, end)):
-                break
-            at = other.end()
-        if stated and at == len(view):
-            yield at, at, kind
-        elif view.endswith((" is my ", " is the "), 0, name.start()):
-            before = _IS_MY.search(view, max(0, name.start() - 48), name.start())
-            if before and _value_end(view, before.start(), kind, False) == before.end(1):
-                yield *before.span(1), kind
+def find_shaped(view: str, context: Context) -> Iterator[Value]:
+    if "dob" in context.sure:
+        yield from ((*span, "dob") for span in find_dates(view, parts="dob" in context.asked))
+    elif "dob" in context.likely or UNNAMED in context.likely:
+        yield from (
+            (*span, "dob") for span in find_dates(view, parts=False) if _is_birth(view, *span, "dob" in context.likely)
+        )
+    if "iban" in context.sure:
+        for run in find_runs(view, 0, len(view)):
+            parts = [word for word in run if word.sort != "plain" or word.end - word.start in (2, 4)]
+            start, end = (parts[0].start, parts[-1].end) if parts else (0, 0)
+            lettered = digits_of(part := view[start:end]) and re.search("[a-z가-힣]", part)
+            if lettered and len(part) > 3 and not is_labelled(view, start, end):
+                yield start, end, "iban"
 
 
-def _value_end(view: str, at: int, kind: str, stated: bool) -> int | None:
-    if kind in _SHAPES and (shaped := _SHAPES[kind].match(view, at)):
-        return shaped.end()
-    if kind == "password" and stated and (quoted := _QUOTED.match(view, at)) and not _REMARK.fullmatch(quoted[0]):
-        return quoted.end()
-    if kind == "password" and (token := _TOKEN.match(view, at, at + 128)):
-        word = stated and len(token[0]) > 3 and token[0].isalpha() and not _REMARK.fullmatch(token[0])
-        if _NOT_A_WORD.search(token[0]) or (word and _CLAUSE_END.match(view, token.end())):
-            return token.end()
-    if number := _NUMBER.match(view, at):
-        return next((end for start, end, _ in _fitting(view, number, [kind]) if start == at), None)
-    return None
+def find_spelt(view: str, context: Context) -> Iterator[Value]:
+    if "password" in context.sure + context.likely:
+        ends = {name.end for name in context.names if name.kind == "password"}
+        spans = find_passwords(view, ends, "password" in context.asked, "password" in context.begun)
+        yield from ((*span, "password") for span in spans)
+    if "email" in context.asked and not context.reference:
+        yield from ((*span, "email") for span in find_parts(view, "email" in context.begun))
 
 
-def find_answers(view: str, kinds: Collection[str]) -> Iterator[Value]:
-    """Only what has the form of an answer, so that a refusal or a complaint keeps its words."""
-    for kind in sorted(_SHAPES.keys() & kinds):
-        yield from ((*match.span(), kind) for match in _SHAPES[kind].finditer(view))
-    if "password" in kinds:
-        yield from ((*token.span(), "password") for token in _MIXED.finditer(view) if _is_password(token))
-        if (lone := _LONE_WORD.fullmatch(view)) and not _REMARK.fullmatch(lone[1]):
-            yield *lone.span(1), "password"
-    for number in _NUMBER.finditer(view):
-        yield from _fitting(view, number, kinds)
+def find_numbered(view: str, context: Context) -> Iterator[Value]:
+    """Each number whose size suits a kind, else those of its groups that do ("12/26 737")."""
+    for number in _NUMBER.finditer(view) if context.sure or context.likely else []:
+        if kind := _kind_of(view, *number.span(), context):
+            yield *number.span(), kind
+        elif " " in number[0]:
+            for group in _GROUP.finditer(view, *number.span()):
+                if kind := _kind_of(view, *group.span(), context._replace(likely=[])):
+                    yield *group.span(), kind
 
 
-def _is_password(token: re.Match[str]) -> bool:
-    return bool(_NOT_A_WORD.search(token[0])) and not is_labelled(token.string, *token.span())
+def _kind_of(view: str, start: int, end: int, context: Context) -> str | None:
+    size = len(digits_of(number := view[start:end]))
+    if size < 3 and not (context.sure or context.echo):
+        return None
+    sure = [kind for kind in context.sure if KINDS[kind].digits]
+    fits = [kind for kind in sure if size in KINDS[kind].digits]
+    named = [name.kind for name in reversed(context.names) if 0 <= start - name.end < 24 and name.kind in fits]
+    if context.reference:  # Asked together, an account number is no PIN and a zip code is no phone number.
+        fits = [kind for kind in fits if kind in named or _could_be_whole(kind, size)]
+    elif not fits and size < 4 and _ends_clause(view, start, end):
+        fits = [kind for kind in sure if kind in context.asked or KINDS[kind].mask == "SECRET"]
+    elif not fits and size > 4 and (" " in number or "\0" in number) and not _GROUP.search(number):
+        fits = sure  # Said twice, or run into the next value.
+    if not fits:
+        likely = [kind for kind in context.likely if not context.reference or (kind, size) == ("code", 3)]
+        fits = [kind for kind in likely if _gives_away(view, start, end, kind) or size == context.echo > 1]
+    if not fits or _EXPIRY.fullmatch(number) or FIGURE.fullmatch(number) or is_labelled(view, start, end):
+        return None
+    if not named and set(fits).isdisjoint(context.asked) and is_named_otherwise(view, start):
+        return None
+    return min(named or fits, key=lambda kind: (kind == UNNAMED, abs(KINDS[kind].complete - size)))
 
 
-def _fitting(view: str, number: re.Match[str], kinds: Collection[str]) -> Iterator[Value]:
-    """The number if its size suits a kind, else those of its groups that do ("12/26 737")."""
-    alone = number.start() == 0 and bool(_TURN_END.match(view, number.end()))  # Then one or two digits will do.
-    groups = [number, *re.compile(r"\d{3,}+").finditer(view, *number.span())] if " " in number[0] else [number]
-    for group in groups:
-        size = max(len(digits_of(group[0])), 3 * alone)
-        fits = [kind for kind in kinds if kind in KINDS and size in KINDS[kind].digits]
-        if REFERENCE in kinds:  # Asked together, an account number is no PIN and a zip code is no phone number.
-            fits = [kind for kind in fits if kind == "dob" or (size <= 6) == (KINDS[kind].complete <= 6)]
-        if fits and not DATE_OR_PRICE.fullmatch(group[0]) and not is_labelled(view, *group.span()):
-            yield *group.span(), min(fits, key=lambda kind: abs(KINDS[kind].complete - size))
-            if group is number:
-                return
+def _is_birth(view: str, start: int, end: int, mentioned: bool) -> bool:
+    """During a security check, a date decades back. Once a birth has come up, also a date that stands alone."""
+    return bool(_LONG_AGO.search(view, start, end)) or (mentioned and _is_alone(view, start, end))
+
+
+def _could_be_whole(kind: str, size: int) -> bool:
+    return size in KINDS[kind].telling or size in {"dob": (6, 8), "card": (4, 8)}.get(kind, (3, 4, 6))
+
+
+def _gives_away(view: str, start: int, end: int, kind: str) -> bool:
+    """After a mere mention: by its size, or as all that a short reply has to say."""
+    size, known = len(digits_of(view[start:end])), KINDS[kind]
+    if size in known.telling or (known.telling and size >= 7 and "\0" in view[start:end]):
+        return True
+    if size not in known.digits or (size == 7 and end - start == 7):
+        return False
+    return _is_alone(view, start, end) or (
+        not known.telling and len(view) - (end - start) < 32 and _ends_clause(view, start, end)
+    )
+
+
+def _ends_clause(view: str, start: int, end: int) -> bool:
+    return bool(_CLOSES.match(view, end)) and not _COUNTS.search(view, max(0, start - 8), start)
+
+
+def _is_alone(view: str, start: int, end: int) -> bool:
+    return bool(_OPENS.fullmatch(view, 0, start) and _CLOSES.match(view, end))

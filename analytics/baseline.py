@@ -13,13 +13,18 @@ from numpy.typing import NDArray
 Numbers = NDArray[np.float64]
 
 _DAY, _WEEK, _WEEKS = 24, 168, 4
-HISTORY_HOURS = _WEEKS * _WEEK + _DAY + 1
+HISTORY_HOURS = _WEEKS * _WEEK + _DAY + 4
 """How far back an hour's result can reach."""
 KNOWN = 30
 """With fewer conversations behind it, there is no usual share."""
 
 # Each narrower estimate starts from the broader one, as if that had been seen in this many conversations.
-_DAY_PRIOR, _WEEK_PRIOR, _DRIFT_PRIOR_NEGATIVES = 300, 1000, 15
+_DAY_PRIOR, _WEEK_PRIOR = 300, 2000
+_DRIFTS = (_DAY, 40, 10.0), (3, 100, 1.25)
+"""How the last hours compared with the profile: hours, prior in negative conversations, and the largest factor.
+
+The short one is held close, or it would follow an incident that builds slowly.
+"""
 _MODEL_ERROR = 0.1
 """Of the share: what no amount of history foresees."""
 
@@ -50,9 +55,9 @@ def usual_share(scored: Numbers, negative: Numbers, first_hour: int, frozen: Ite
         alike, alike_bad = _earlier(nearby, period, _WEEKS * _WEEK // period)
         share = (alike_bad + prior * share) / (alike + prior)
 
-    # Drift: how the last day compared with what this profile said of it.
-    expected, found = _earlier(np.stack([counts[0] * share, counts[1]]) * (seen >= KNOWN), 1, _DAY)
-    share = share * (found + _DRIFT_PRIOR_NEGATIVES) / (expected + _DRIFT_PRIOR_NEGATIVES)
+    for hours, prior, most in _DRIFTS:
+        expected, found = _earlier(np.stack([counts[0] * share, counts[1]]) * (seen >= KNOWN), 1, hours)
+        share = share * np.clip((found + prior) / (expected + prior), 1 / most, most)
     return Usual(np.minimum(share, 0.99), seen)
 
 

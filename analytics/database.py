@@ -47,6 +47,10 @@ class StoreUnavailable(TonewireError):
     """Try again later. The message holds no password and no row's content."""
 
 
+class NoDatabase(TonewireError):
+    """Start a worker."""
+
+
 @cache
 def query_text(name: str) -> str:
     """A line `-- include other` stands for the text of that query."""
@@ -126,9 +130,7 @@ class Database:
         if not client.raw_query(query_text("has_database"), name):
             if not self._create:
                 self.close()
-                raise TonewireError(
-                    f"{self.name} has no database {settings.database!r} yet; `tonewire worker` makes it"
-                )
+                raise NoDatabase(f"{self.name} has no database {settings.database!r} yet; `tonewire worker` makes it")
             client.command(query_text("create_database"), name)
         client.database = settings.database
         for setting, value in _SESSION.items():

@@ -62,10 +62,23 @@ class Conversation(msgspec.Struct):
     quote: str = ""
 
 
+class Extent(msgspec.Struct, frozen=True):
+    first: int | None
+    last: int | None
+    """When the first and last stored conversations started."""
+    freshest: int | None
+    checked: int | None
+    """When the alerts last ran."""
+
+
 class _Quote(msgspec.Struct, frozen=True):
     key: int
     at: int
     text: str
+
+
+def read_extent(database: Database) -> Extent:
+    return database.row("extent", Extent)
 
 
 def tallies(database: Database, selection: Selection, by: Dimension) -> list[Tally]:

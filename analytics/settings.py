@@ -49,17 +49,17 @@ class DashboardSettings(Struct, frozen=True):
 class RuleSettings(Struct, frozen=True):
     alert_rise: Annotated[
         float, Meta(ge=1.2, le=100, description="The rise to watch for, as a factor on the odds of turning negative.")
-    ] = 3.0
+    ] = 4.0
     alert_evidence: Annotated[
         float, Meta(ge=1, le=1000, description="The evidence that opens an incident. More is later and surer.")
-    ] = 11.0
+    ] = 11.5
     silence_minutes: Annotated[
         int, Meta(ge=0, le=120, description="The shortest silence of a busy feed that opens an incident. 0 is never.")
     ] = 10
 
 
 class AlertSettings(Struct, frozen=True):
-    notify: Annotated[str | None, Meta(description="Apprise URLs of the receivers, with spaces between.")] = None
+    notify: Annotated[list[str] | None, Meta(description="The Apprise URL of a receiver. May be repeated.")] = None
     check_seconds: Annotated[int, Meta(ge=1, le=300, description="The time between checks.")] = 60
 
     def __repr__(self) -> str:

@@ -75,7 +75,7 @@ class Store:
             raise
 
     def write(self, turns: Sequence[Delivered], skipped: Sequence[Skipped]) -> None:
-        self.database.insert("turn_rows", map(_turn_row, turns))
+        self.database.insert("turn_rows", map(turn_row, turns))
         self.database.insert("skipped_rows", map(_skipped_row, skipped))
 
     def history(self, conversations: Collection[str]) -> list[Stored]:
@@ -96,7 +96,7 @@ class Store:
             )
 
 
-def _turn_row(delivered: Delivered) -> dict[str, object]:
+def turn_row(delivered: Delivered) -> dict[str, object]:
     labelled = delivered.labelled
     return {
         **asdict(labelled.turn),

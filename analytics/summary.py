@@ -3,6 +3,7 @@
 import msgspec
 
 from tonewire.analytics.database import Database
+from tonewire.analytics.selection import Selection, Tally, tallies
 
 
 class Totals(msgspec.Struct, frozen=True):
@@ -14,11 +15,7 @@ class Totals(msgspec.Struct, frozen=True):
     worsening: int
 
 
-class IntentTotal(msgspec.Struct, frozen=True):
-    intent: str
-    conversations: int
-    score: float | None
-
-
-def summarise(database: Database) -> tuple[Totals, list[IntentTotal]]:
-    return database.rows("summary", Totals)[0], database.rows("leading_intents", IntentTotal)
+def summarise(database: Database) -> tuple[Totals, list[Tally]]:
+    """With the leading intents."""
+    intents = tallies(database, Selection(0, 2**32 - 1), "top_intent")
+    return database.row("summary", Totals), [intent for intent in intents if intent.name][:8]

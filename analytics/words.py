@@ -15,7 +15,7 @@ from tonewire.models.words import Vocabulary, split_words
 _LEAST_CONVERSATIONS = 3
 _SURE = 2.0
 """Standard errors between a word's two shares."""
-_NEW_WORD_LETTERS = 5
+_NEW_WORD_LETTERS = 4
 
 
 class Bag(NamedTuple):
@@ -48,7 +48,8 @@ class Words:
     """Takes the bundle's vocabulary, which has no stop words and gives Korean nouns without their particles."""
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
-        self._words, self._known, self._vocabulary = vocabulary, frozenset(vocabulary), Vocabulary(vocabulary)
+        self._words, self._vocabulary = vocabulary, Vocabulary(vocabulary)
+        self._known = {word: rank for rank, word in enumerate(vocabulary)}
 
     def sample(
         self, database: Database, selection: Selection, by: Literal["topic", "is_negative"], names: list[str], each: int
@@ -63,8 +64,8 @@ class Words:
         return bags
 
     def commonest(self, bags: Sequence[set[str]], count: int) -> list[str]:
-        counts = Counter(word for bag in bags for word in bag & self._known)
-        return sorted(counts, key=lambda word: (-counts[word], word))[:count]
+        counts = Counter(word for bag in bags for word in bag if word in self._known)
+        return sorted(counts, key=lambda word: (-counts[word], self._known[word]))[:count]
 
     def telling(self, these: Sequence[Bag], others: Sequence[Bag], count: int) -> list[Telling]:
         """What customers say clearly more often in these conversations than in the others."""
@@ -73,8 +74,8 @@ class Words:
         here, there = (Counter(word for bag in bags for word in bag.customer) for bags in (these, others))
         found = []
         for word, times in here.items():
-            # A word outside the vocabulary is most often a stop word. One that is new, such as a product's name, is not.
-            new = there[word] <= len(others) // 100 and len(word.encode()) >= _NEW_WORD_LETTERS
+            # Outside the vocabulary are mostly stop words, but also new ones, such as a product's name.
+            new = there[word] <= len(others) // 100 and len(word) >= _NEW_WORD_LETTERS
             if times >= _LEAST_CONVERSATIONS and (word in self._known or (new and times >= len(these) / 5)):
                 pooled = (times + there[word]) / (len(these) + len(others))
                 error = math.sqrt(pooled * (1 - pooled) * (1 / len(these) + 1 / len(others)))
@@ -84,7 +85,7 @@ class Words:
 
     def _terms(self, text: str) -> set[str]:
         words = set(split_words(text))
-        known = words & self._known
+        known = {word for word in words if word in self._known}
         return known | {
             self._words[found[0]] if (found := self._vocabulary.find([word])) else word for word in words - known
         }

@@ -6,21 +6,26 @@ from typing import Annotated
 
 import typer
 
+from tonewire.app.alerts import alerts, backtest
 from tonewire.app.demo import demo
 from tonewire.app.label import label
 from tonewire.app.options import file_defaults, with_settings
 from tonewire.app.send import send
-from tonewire.app.services import query, worker
+from tonewire.app.services import dashboard, query, worker
 from tonewire.app.terminal import say, start_logging
 from tonewire.app.training import evaluate, train
 from tonewire.transcripts.errors import TonewireError
 
-COMMANDS = (demo, label, send, worker, query, train, evaluate)
+COMMANDS = (demo, label, send, worker, dashboard, query, train, evaluate)
 
 # Typer's own tracebacks can show local variables, and so customers' words.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in COMMANDS:
     app.command()(with_settings(command))
+alerts_app = typer.Typer()
+alerts_app.callback(invoke_without_command=True)(with_settings(alerts))
+alerts_app.command()(with_settings(backtest))
+app.add_typer(alerts_app, name="alerts")
 
 
 def _print_version(asked: bool) -> None:
@@ -36,7 +41,9 @@ def _start(
 ) -> None:
     """Live sentiment, intent and topic labels for contact-centre conversations."""
     start_logging()
-    context.default_map = dict.fromkeys((command.__name__ for command in COMMANDS), file_defaults())
+    defaults = file_defaults()
+    context.default_map = {command.__name__: defaults for command in COMMANDS}
+    context.default_map["alerts"] = defaults | {"backtest": defaults}
 
 
 def main() -> None:

@@ -1,63 +1,116 @@
 """`tonewire demo`"""
 
 import tempfile
+import time
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
-from tonewire.analytics.settings import StoreSettings
+from tonewire.analytics.settings import DashboardSettings, RuleSettings, StoreSettings
 from tonewire.app.inputs import Inputs
 from tonewire.app.label import open_labeller
-from tonewire.app.services import stop_on_signal
+from tonewire.app.services import open_words, stop_on_signal
 from tonewire.app.terminal import say
+from tonewire.models.labeller import Labeller
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import WorkerSettings
+from tonewire.transcripts.errors import TonewireError
 from tonewire.transcripts.files import read_turns
 from tonewire.transcripts.settings import ReadSettings
+from tonewire.transcripts.turn import Turn
+
+if TYPE_CHECKING:
+    from tonewire.analytics.database import Database
 
 SAMPLE = Path(__file__).with_name("demo.jsonl")
+_CHECK_SECONDS = 5
 
 
 def demo(
     reading: ReadSettings,
     models: ModelSettings,
-    file: Annotated[str | None, typer.Argument(help="Your own JSON Lines. Unset, sample conversations.")] = None,
-    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this much traffic.")] = None,
-    rate: Annotated[float, typer.Option(min=0.01, help="Turns a second.")] = 4,
+    showing: DashboardSettings,
+    file: Annotated[str | None, typer.Argument(help="Your own transcripts. Unset, a sample contact centre.")] = None,
+    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long. Unset, at Ctrl-C.")] = None,
+    speed: Annotated[float, typer.Option(min=0.01, help="How many times faster the samples are played.")] = 1,
 ) -> None:
-    """Watch the real worker label conversations, on an embedded broker and database that vanish afterwards."""
+    """The real worker, dashboard and alerts, on an embedded broker and database that vanish afterwards."""
     import uvloop
 
+    from tonewire.analytics.alerts.evaluator import Evaluator
+    from tonewire.analytics.dashboard.server import AddressTaken, serve_dashboard
     from tonewire.analytics.store import Store
+    from tonewire.analytics.summaries import refresh, refreshing
     from tonewire.analytics.summary import summarise
     from tonewire.app.demo_screen import Screen
     from tonewire.streams.delivery import Delivery
     from tonewire.streams.embedded_broker import embedded_broker
     from tonewire.streams.producer import Producer, addressed
-    from tonewire.streams.traffic import Traffic, endless
+    from tonewire.streams.traffic import Traffic
     from tonewire.streams.worker import Worker
 
     inputs = Inputs([file or str(SAMPLE)], reading)
-    turns = addressed(inputs.turns(file, bar=False)) if file else endless(list(read_turns(SAMPLE)))
-    if file and not Path(file).is_file():
-        turns = iter(list(turns))  # Waiting on a quiet pipe later would block the worker.
-    working, screen = WorkerSettings(), Screen()
+    turns: Iterator[tuple[float, Turn]] = iter([])
+    if file:
+        turns = ((0, turn) for part in inputs.by_file() for turn in addressed(part, reading.redactor()))
+        if (first := next(turns, None)) is None:
+            inputs.finish()
+            raise TonewireError(f"{file} holds no turns")
+        # Waiting on a quiet pipe later would block the worker.
+        turns = chain([first], list(turns) if inputs.live else turns)
+    working, words = WorkerSettings(), open_words(models)
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tonewire-demo-"))
-        store = stack.enter_context(closing(Store(StoreSettings(data_dir=folder))))
+        storing = StoreSettings(data_dir=stack.enter_context(tempfile.TemporaryDirectory(prefix="tonewire-demo-")))
+        store = stack.enter_context(closing(Store(storing)))
         labeller = open_labeller(models, reading, store.key)
-        delivery = stack.enter_context(closing(Delivery(labeller, store, working.open_conversations)))
-        kafka = stack.enter_context(embedded_broker())
-        traffic = Traffic(stack.enter_context(Producer(kafka)), rate)
-        say(f'query it while it runs: tonewire query --data-dir {folder} "SELECT * FROM conversations"')
-        say("starting the worker; Ctrl-C ends the demo")
+        if not file:
+            turns = _sample_centre(store.database, labeller, speed)
+        showing = replace(showing, dashboard_url=None)
+        try:
+            url = stack.enter_context(serve_dashboard(showing, storing, words))
+        except AddressTaken:
+            url = stack.enter_context(serve_dashboard(replace(showing, dashboard_port=0), storing, words))
+        say(f'query it while it runs: tonewire query --data-dir {storing.data_dir} "SELECT * FROM conversations"')
+        screen = Screen(f"{url}/?range=all" if file else url, samples=not file)
 
-        async def run() -> None:
-            worker = Worker(delivery, kafka, working, listeners=[screen.show, traffic.count])
-            await traffic.feed(worker, turns, seconds, stop_on_signal())
+        def stored() -> None:
+            refresh(store.database)
+            screen.loaded()
 
-        uvloop.run(run())
+        with ExitStack() as running:
+            running.enter_context(screen.showing())
+            running.enter_context(refreshing(storing))
+            if not file:
+                evaluator = Evaluator(RuleSettings(), _CHECK_SECONDS, lambda: True, [screen.receiver], words, url)
+                running.enter_context(evaluator.running(storing))
+            delivery = running.enter_context(closing(Delivery(labeller, store, working.open_conversations)))
+            kafka = running.enter_context(embedded_broker())
+            traffic = Traffic(running.enter_context(Producer(kafka)), turns, stored)
+
+            async def run() -> None:
+                worker = Worker(delivery, kafka, working, listeners=[screen.show, traffic.count])
+                await traffic.feed(worker, seconds, stop_on_signal())
+
+            uvloop.run(run())
+        if file and traffic.cut_short:
+            say(f"stopped before the end of {file}")
         screen.summarise(*summarise(store.database))
     inputs.finish()
+
+
+def _sample_centre(database: "Database", labeller: Labeller, speed: float) -> Iterator[tuple[float, Turn]]:
+    """Stores its past, and returns its live turns."""
+    from tonewire.analytics.sample_history import spread
+    from tonewire.streams.sample_centre import HISTORY_DAYS, PAUSE_SECONDS, SampleCentre
+
+    say(f"labelling the sample conversations, and spreading copies of them over the past {HISTORY_DAYS} days")
+    turns = list(read_turns(SAMPLE))
+    labelled = list(labeller.stream(turns))
+    centre = SampleCentre(turns, labelled)
+    spread(database, labelled, centre.past(time.time()), PAUSE_SECONDS)
+    return centre.live(speed)

@@ -2,9 +2,9 @@
 
 import msgspec
 
-from tonewire.analytics.settings import StoreSettings
+from tonewire.analytics.settings import AlertSettings, DashboardSettings, RuleSettings, StoreSettings
 from tonewire.models.settings import ModelSettings
-from tonewire.streams.settings import KafkaSettings, WorkerSettings
+from tonewire.streams.settings import KafkaSettings, NoticeSettings, WorkerSettings
 from tonewire.transcripts.settings import ReadSettings
 
 GROUPS: dict[type[msgspec.Struct], str] = {
@@ -13,4 +13,8 @@ GROUPS: dict[type[msgspec.Struct], str] = {
     KafkaSettings: "Kafka",
     WorkerSettings: "Worker",
     StoreSettings: "ClickHouse",
+    DashboardSettings: "Dashboard",
+    RuleSettings: "Alert rules",
+    AlertSettings: "Alerts",
+    NoticeSettings: "Alerts",
 }

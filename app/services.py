@@ -1,28 +1,43 @@
 """The commands that talk to Kafka or ClickHouse. Each imports its clients itself, to keep the others quick to start."""
 
 import asyncio
+import logging
+import os
 import signal
 import sys
-from contextlib import closing
-from typing import Annotated
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tonewire.analytics.settings import StoreSettings
+from tonewire.analytics.settings import DashboardSettings, StoreSettings
 from tonewire.app.label import open_labeller
 from tonewire.app.terminal import printable, start_logging
+from tonewire.models.bundle import load_bundle
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import KafkaSettings, WorkerSettings
 from tonewire.transcripts.settings import ReadSettings
 
+if TYPE_CHECKING:
+    from tonewire.analytics.words import Words
+
+log = logging.getLogger(__name__)
+
 
 def worker(
-    kafka: KafkaSettings, working: WorkerSettings, storing: StoreSettings, models: ModelSettings, reading: ReadSettings
+    kafka: KafkaSettings,
+    working: WorkerSettings,
+    storing: StoreSettings,
+    models: ModelSettings,
+    reading: ReadSettings,
+    showing: DashboardSettings,
 ) -> None:
-    """Label the Kafka topic into ClickHouse, until stopped. Creates the topic and tables if they are missing."""
+    """Label the Kafka topic into ClickHouse, until stopped. With ClickHouse embedded, also serve the dashboard."""
     import uvloop
 
+    from tonewire.analytics.dashboard.server import AddressTaken, serve_dashboard
     from tonewire.analytics.store import Store
+    from tonewire.analytics.summaries import refreshing
     from tonewire.streams.delivery import Delivery
     from tonewire.streams.topics import current_source
     from tonewire.streams.worker import Worker
@@ -34,10 +49,26 @@ def worker(
     async def run(delivery: Delivery) -> None:
         await Worker(delivery, kafka, working).run(stop_on_signal())
 
-    with closing(Store(storing)) as store:
+    with closing(Store(storing)) as store, ExitStack() as stack:
+        if not storing.clickhouse_url:
+            try:
+                log.info("dashboard at %s", stack.enter_context(serve_dashboard(showing, storing, open_words(models))))
+            except AddressTaken as error:
+                log.warning("%s", error)
         labeller = open_labeller(models, reading, store.key)
+        stack.enter_context(refreshing(storing))
         with closing(Delivery(labeller, store, working.open_conversations, reading)) as delivery:
             uvloop.run(run(delivery))
+
+
+def dashboard(showing: DashboardSettings, storing: StoreSettings, models: ModelSettings) -> None:
+    """Serve the supervisors' pages, until stopped."""
+    from tonewire.analytics.dashboard.server import serve_dashboard
+
+    start_logging(timestamps=True)
+    with serve_dashboard(showing, storing, open_words(models)) as url:
+        log.info("dashboard at %s", url)
+        wait_for_signal()
 
 
 def query(
@@ -65,3 +96,16 @@ def stop_on_signal() -> asyncio.Event:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     return stop
+
+
+def wait_for_signal() -> None:
+    async def wait() -> None:
+        await stop_on_signal().wait()
+
+    asyncio.run(wait())
+
+
+def open_words(models: ModelSettings) -> "Words":
+    from tonewire.analytics.words import Words
+
+    return Words(load_bundle(os.path.expanduser(models.bundle) if models.bundle else None).description.words)

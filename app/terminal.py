@@ -1,4 +1,4 @@
-"""Messages and progress, on standard error."""
+"""Messages and progress, on standard error, and notices."""
 
 import logging
 import re
@@ -6,6 +6,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from tonewire.analytics.alerts.notice import Notice
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _QUIET_SECONDS = 2
@@ -19,6 +25,16 @@ def printable(text: str) -> str:
 
 def say(message: object) -> None:
     print(f"tonewire: {printable(str(message))}", file=sys.stderr)
+
+
+def show_notice(notice: "Notice", console: "Console | None" = None) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    heading = f"{notice.resolved or notice.opened:%Y-%m-%d %H:%M} UTC  {printable(notice.title)}"
+    body = "".join(f"  {printable(line)}\n" for line in notice.body().split("\n"))
+    text = Text.assemble("\n", (heading, "bold green" if notice.resolved else "bold red"), "\n", body)
+    (console or Console()).print(text, soft_wrap=True)
 
 
 def start_logging(*, timestamps: bool = False) -> None:

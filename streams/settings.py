@@ -1,15 +1,15 @@
-"""Settings for Kafka and the worker."""
+"""Settings for Kafka, the worker and the topic of notices."""
 
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+_TOPIC = r"^[A-Za-z0-9._-]{1,249}$"
+
 
 class KafkaSettings(Struct, frozen=True):
     broker: Annotated[str, Meta(description="Kafka's host:port, or several with commas between.")] = "127.0.0.1:9092"
-    topic: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$", description="The topic of turns.")] = (
-        "tonewire.turns"
-    )
+    topic: Annotated[str, Meta(pattern=_TOPIC, description="The topic of turns.")] = "tonewire.turns"
     partitions: Annotated[int, Meta(ge=1, description="For creating the topic. It bounds the number of workers.")] = 12
 
     def servers(self) -> list[str]:
@@ -31,3 +31,9 @@ class WorkerSettings(Struct, frozen=True):
     session_timeout_s: Annotated[
         int, Meta(ge=6, le=300, description="How long Kafka waits for a dead worker before it moves the partitions.")
     ] = 15
+
+
+class NoticeSettings(Struct, frozen=True):
+    alert_topic: Annotated[
+        str, Meta(pattern=_TOPIC, description="Gets every notice. Its first partition also elects the evaluator.")
+    ] = "tonewire.alerts"

@@ -19,7 +19,7 @@ from tonewire.analytics.settings import RuleSettings
 _YOUNG_MINUTES = 5
 """Conversations this young may not have turned negative yet, so their calm proves nothing."""
 _GOING_ON_MINUTES = 20
-_SAME_CONVERSATIONS = 0.3
+_SAME_CONVERSATIONS, _MOST_OF_THE_EVIDENCE = 0.3, 0.7
 _RECOVERY_MINUTES, _RECOVERY_EVIDENCE, _QUIET_MINUTES = 15, 5.0, 60
 _LONGEST_SECONDS = 24 * 3600
 
@@ -53,11 +53,12 @@ def check(counts: Counts, now: int, incidents: Sequence[Incident], rules: RuleSe
                     note(replace(incident, slices=(*incident.slices, name)))
                 break
         else:
+            row = row or _narrowed(evidence, onset)
             scored = evidence.window.scored[row, onset:]
             found = Incident(
                 number=max(known, default=0) + 1,
                 kind="negative",
-                slices=(name,),
+                slices=(counts.slices[row],),
                 began=began,
                 opened=now,
                 conversations=int(scored.sum()),
@@ -69,7 +70,7 @@ def check(counts: Counts, now: int, incidents: Sequence[Incident], rules: RuleSe
 
 
 def play(counts: Counts, start: int, end: int, incidents: list[Incident], rules: RuleSettings) -> Iterator[Incident]:
-    """Checks at the last second of each minute in [start, end). Keeps `incidents` up to date, and yields each change."""
+    """Checks at the last second of each minute in [start, end). Updates `incidents`, and yields each change."""
     for now in range(start - start % 60 + 59, end, 60):
         for changed in check(counts, now, incidents, rules):
             incidents[:] = [*(old for old in incidents if old.number != changed.number), changed]
@@ -92,6 +93,13 @@ def _rises(weights: Numbers, earliest: int, threshold: float) -> Iterator[tuple[
         # A backlog can bring the whole of a rise that is over.
         if path[-1] > running[row, max(onset, running.shape[1] - 1 - _GOING_ON_MINUTES)]:
             yield row, earliest + onset
+
+
+def _narrowed(evidence: Evidence, onset: int) -> int:
+    """The whole can cross the threshold just before the queue or intent that holds the rise. That one is named."""
+    sums, scored = evidence.weights[:, onset:].sum(axis=1), evidence.window.scored[:, onset:].sum(axis=1)
+    row = int(np.argmax(sums * (scored < scored[0])))
+    return row if sums[row] >= _MOST_OF_THE_EVIDENCE * sums[0] > 0 else 0
 
 
 def _recovered(counts: Counts, evidence: Evidence, incident: Incident) -> bool:

@@ -35,7 +35,8 @@ def evaluate(database: Database, rules: RuleSettings, now: int) -> None:
     write_incidents(database, changes)
     set_mark(database, "alerts", now * SECOND)
     for incident in changes:
-        log.info("incident %d %s", incident.number, "resolved" if incident.resolved else "is open")
+        if incident.resolved or not incident.revision:
+            log.info("incident %d %s", incident.number, "resolved" if incident.resolved else "opened")
 
 
 @dataclass

@@ -35,11 +35,14 @@ class Incident(msgspec.Struct, frozen=True, kw_only=True):
         dimension, value = self.slices[0]
         if self.kind == "silence":
             return "No new conversations are arriving"
-        return "Negative conversations are up " + {
-            "": "across the contact centre",
-            "queue": f"in the {value} queue",
-            "intent": f"for the {value} intent",
-        }[dimension]
+        return (
+            "Negative conversations are up "
+            + {
+                "": "across the contact centre",
+                "queue": f"in the {value} queue",
+                "intent": f"for the {value} intent",
+            }[dimension]
+        )
 
     def selection(self, start: int, end: int) -> Selection:
         where = dict(self.slices[:1])

@@ -44,15 +44,29 @@ class Notice(msgspec.Struct, frozen=True, kw_only=True):
     def body(self) -> str:
         causes = [f"{_line(c.intent or 'no intent')} ({c.negative:,}, usually {c.expected:,.0f})" for c in self.intents]
         lines = [self.summary]
-        lines += [f"{name}: {', '.join(items)}" for name, items in (("Intents", causes), ("Words", self.words)) if items]
+        lines += [
+            f"{name}: {', '.join(items)}" for name, items in (("Intents", causes), ("Words", self.words)) if items
+        ]
         return "\n".join([*lines, f"Details: {self.link}", *(f"Example: {link}" for link in self.examples)])
 
 
-def compose(database: Database, words: Words, incident: Incident, event: Event, dashboard: str) -> Notice:
+def compose(
+    database: Database, words: Words, incident: Incident, event: Event, dashboard: str, *, stored: bool = True
+) -> Notice:
+    """An incident that is not stored has no page, so its link goes to the overview of that time."""
     resolved = incident.resolved if event == "resolved" else None
     since = f"{_time(incident.began):%H:%M} UTC"
     length = f"{((resolved or incident.opened) - incident.began) // 60 + 1:,} min"
     where = dict(incident.slices[:1])
+    span = {
+        "from": _time(incident.began - 3600).isoformat(),
+        "to": _time((resolved or incident.opened) + 1).isoformat(),
+    }
+    page = (
+        f"incident?number={incident.number}"
+        if stored
+        else "?" + urlencode(span | {k: v for k, v in where.items() if k})
+    )
     notice = Notice(
         id=f"tonewire-{incident.number}-{incident.opened}",
         event=event,
@@ -62,7 +76,7 @@ def compose(database: Database, words: Words, incident: Incident, event: Event, 
         if resolved
         else f"None has been stored since {since}, where at least {incident.usual:,.0f} were expected. "
         "Check the producers, Kafka and the workers.",
-        link=f"{dashboard}/incident?number={incident.number}",
+        link=f"{dashboard}/{page}",
         began=_time(incident.began),
         opened=_time(incident.opened),
         resolved=_time(resolved) if resolved else None,
@@ -77,7 +91,9 @@ def compose(database: Database, words: Words, incident: Incident, event: Event, 
     scored, negative = (
         (found.total.scored, found.total.negative) if resolved else (incident.conversations, incident.negative)
     )
-    summary = f"{negative:,} of {scored:,} conversations since {since} turned negative ({negative / max(scored, 1):.0%}). "
+    summary = (
+        f"{negative:,} of {scored:,} conversations since {since} turned negative ({negative / max(scored, 1):.0%}). "
+    )
     summary += f"The usual share is {incident.usual:.0%}."
     if resolved:
         ending = "It has stayed high, and now counts as usual" if incident.lasting else "It is back to usual"

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -24,10 +24,10 @@ class Receiver(NamedTuple):
     """Blocks. False means that the notice is still owed."""
 
 
-def apprise_receivers(urls: str | None) -> list[Receiver]:
+def apprise_receivers(urls: Sequence[str] | None) -> list[Receiver]:
     logging.getLogger("apprise").setLevel(logging.CRITICAL + 1)  # Its messages can quote a URL's secrets.
     receivers = []
-    for place, url in enumerate(dict.fromkeys((urls or "").split()), start=1):
+    for place, url in enumerate(dict.fromkeys(urls or []), start=1):
         if (service := Apprise.instantiate(url, asset=_ASSET)) is None:
             raise TonewireError(
                 f"--notify: URL {place} is not one that Apprise knows; a webhook is json://host/path or "

@@ -37,4 +37,6 @@ def check_silence(
     if missing < _MISSING:
         return None
     number = max((incident.number for incident in incidents), default=0) + 1
-    return Incident(number=number, kind="silence", began=(window.first + quiet_from) * 60, opened=now, usual=float(missing))
+    return Incident(
+        number=number, kind="silence", began=(window.first + quiet_from) * 60, opened=now, usual=float(missing)
+    )

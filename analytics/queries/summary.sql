@@ -5,4 +5,4 @@ SELECT
     sum(c.negative_turns) AS negative_turns,
     countIf(c.trend = 'improving') AS improving,
     countIf(c.trend = 'worsening') AS worsening
-FROM conversations AS c
+FROM summaries AS c

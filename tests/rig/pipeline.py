@@ -21,7 +21,8 @@ class Pipeline:
         self.name = f"t{uuid.uuid4().hex[:12]}"
         self.broker, self.folder, self.workers = broker, folder, []
         names = {"topic": self.name, "group": self.name, "database": self.name}
-        self.settings = {"broker": broker, "data_dir": folder / "data", "session_timeout_s": 6} | names | settings
+        own = {"broker": broker, "data_dir": folder / "data", "session_timeout_s": 6, "dashboard_port": 0}
+        self.settings = own | names | settings
 
     def send(self, *files):
         result = tonewire("send", *files, **self.settings)

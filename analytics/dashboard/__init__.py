@@ -1,0 +1,1 @@
+"""The pages that supervisors see. They only read."""

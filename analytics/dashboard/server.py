@@ -1,0 +1,137 @@
+"""Serving the pages."""
+
+import asyncio
+import logging
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, tzinfo
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+from zoneinfo import ZoneInfo
+
+import jinja2
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from msgspec.structs import asdict, replace
+
+from tonewire.analytics.dashboard import guard
+from tonewire.analytics.dashboard.export import csv_parts
+from tonewire.analytics.dashboard.formats import FORMATS
+from tonewire.analytics.dashboard.pages import LIVE_MINUTES, PAGES, RANKED_FROM
+from tonewire.analytics.dashboard.visit import RANGES, Problem, Visit
+from tonewire.analytics.database import Database, NoDatabase
+from tonewire.analytics.serving import serving
+from tonewire.analytics.settings import DashboardSettings, StoreSettings
+from tonewire.analytics.words import Words
+from tonewire.transcripts.errors import TonewireError
+
+log = logging.getLogger(__name__)
+
+_FOLDER = Path(__file__).parent
+_UNFILTERED = ("/conversation", "/incident", "/incidents")
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_FOLDER / "templates"), autoescape=True, undefined=jinja2.StrictUndefined
+)
+_templates.filters |= FORMATS
+_templates.globals |= {"RANGES": RANGES, "LIVE_MINUTES": LIVE_MINUTES, "RANKED_FROM": RANKED_FROM}
+
+
+class AddressTaken(TonewireError):
+    """Choose another, or use the dashboard that is already there."""
+
+
+@contextmanager
+def serve_dashboard(settings: DashboardSettings, storing: StoreSettings, words: Words) -> Iterator[str]:
+    """Yields its address. ClickHouse need not be up: each page says so until it is."""
+    host, port = settings.dashboard_host, settings.dashboard_port
+    if not settings.dashboard_password and not guard.is_loopback(host):
+        raise TonewireError(
+            f"the dashboard shows what customers said, so on {host} it needs a password; "
+            "set TONEWIRE_DASHBOARD_PASSWORD, or leave out --dashboard-host"
+        )
+    with closing(Database(storing)) as database:
+        try:
+            listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except OSError as error:
+            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+            raise AddressTaken(
+                f"cannot serve the dashboard on {host}:{port} ({cause}); a worker with embedded ClickHouse may "
+                "serve it there already, else choose another --dashboard-port"
+            ) from None
+        with serving(_application(database, words, settings.dashboard_password), listener):
+            yield replace(settings, dashboard_port=listener.getsockname()[1]).url()
+
+
+def _application(database: Database, words: Words, password: str | None) -> web.Application:
+    @web.middleware
+    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+        guard.admit(request, password)
+        return await handler(request)
+
+    async def protect(request: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(guard.HEADERS)
+        response.headers["Cache-Control"] = "no-cache" if request.path.startswith("/static/") else "no-store"
+
+    async def answer(request: web.Request) -> web.StreamResponse:
+        path, zone = request.path, _zone(request)
+        exporting = request.query.get("format") == "csv"
+        query = {name: value for name, value in request.query.items() if value}
+
+        def read() -> dict[str, Any]:
+            if path not in PAGES:
+                raise Problem(404, "There is no such page", "Check the address, or start from the overview.")
+            visit = Visit(database, words, query, zone, int(time.time()))
+            choices = None
+            if not exporting and path not in _UNFILTERED:
+                choices = database.row("choices", dict[str, list[str]], **asdict(visit.selection))
+            return PAGES[path](visit) | {"visit": visit, "choices": choices}
+
+        try:
+            page = await asyncio.to_thread(read)
+        except Problem as error:
+            problem = error
+        except NoDatabase:
+            problem = Problem(503, "Waiting for the first worker", "Start “tonewire worker”. This page then fills in.")
+        except TonewireError as error:
+            log.warning("%s", error)
+            problem = Problem(503, "The figures cannot be read just now", f"This page keeps trying. Cause: {error}.")
+        else:
+            name = PAGES[path].__name__
+            return (
+                await _download(request, name, csv_parts(page["table"], zone))
+                if exporting
+                else html(name, request, page)
+            )
+        return html("problem", request, {"problem": problem, "visit": None, "choices": None}, problem.status)
+
+    def html(name: str, request: web.Request, page: dict[str, Any], status: int = 200) -> web.Response:
+        text = _templates.get_template(f"{name}.html").render(page, path=request.path, zone=_zone(request))
+        return web.Response(text=text, status=status, content_type="text/html")
+
+    application = web.Application(middlewares=[admit])
+    application.on_response_prepare.append(protect)
+    application.router.add_static("/static", _FOLDER / "static")
+    application.router.add_get("/{page:.*}", answer, allow_head=False)
+    return application
+
+
+async def _download(request: web.Request, name: str, parts: Iterator[bytes]) -> web.StreamResponse:
+    """A failure on the way breaks the connection, so a browser never takes a part for the whole."""
+    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": f"attachment; filename={name}.csv"}
+    response = web.StreamResponse(headers=headers)
+    await response.prepare(request)
+    while part := await asyncio.to_thread(next, parts, b""):
+        await response.write(part)
+    return response
+
+
+def _zone(request: web.Request) -> tzinfo:
+    """The page's script names it in a cookie."""
+    try:
+        return ZoneInfo(unquote(request.cookies["tonewire_zone"]))
+    except (KeyError, ValueError, OSError):
+        return UTC

@@ -1,0 +1,64 @@
+"""The page of one conversation."""
+
+from typing import Any
+
+import msgspec
+
+from tonewire.analytics.dashboard.visit import Problem, Visit
+
+_TOOLTIP_CHARACTERS = 70
+
+
+class Said(msgspec.Struct, frozen=True):
+    time: float
+    role: str
+    agent_id: str | None
+    text: str
+    sentiment: str | None
+    score: float | None
+    intent: str
+    language: str | None
+
+
+class Whole(msgspec.Struct, frozen=True):
+    started: float
+    ended: float
+    trend: str | None
+    at_risk: int
+    intents: list[list[str]]
+    topic: str | None
+    queue: str | None
+    channel: str | None
+    language: str | None
+    stints: list[tuple[str, str, float | None, float | None]]
+    """Role, id, and the customer's score on entry and on exit."""
+
+
+def conversation(visit: Visit) -> dict[str, Any]:
+    name = visit.query.get("id", "")
+    turns = visit.database.rows("transcript", Said, conversation=name)
+    whole = visit.database.rows("transcript_whole", Whole, conversation=name)
+    if not turns or not whole:
+        raise Problem(404, "This conversation is not here", "Check the address, or look for it under Conversations.")
+
+    transfers, chart, handler = set(), [], None
+    transferred = False
+    for place, turn in enumerate(turns):
+        if turn.role in ("agent", "bot"):
+            if handler not in (None, (turn.role, turn.agent_id or "")):
+                transfers.add(place)
+                transferred = True
+            handler = turn.role, turn.agent_id or ""
+        elif turn.score is not None:
+            chart.append(
+                {
+                    "tick": f"{visit.local(turn.time):%H:%M:%S}",
+                    "score": turn.score,
+                    "sentiment": turn.sentiment,
+                    "text": turn.text[:_TOOLTIP_CHARACTERS] + "…" * (len(turn.text) > _TOOLTIP_CHARACTERS),
+                    "transfer": transferred,
+                    "link": f"#turn-{place}",
+                }
+            )
+            transferred = False
+    return {"name": name, "whole": whole[0], "turns": turns, "transfers": transfers, "chart": chart, "table": turns}

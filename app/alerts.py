@@ -1,0 +1,75 @@
+"""`tonewire alerts` and `tonewire alerts backtest`"""
+
+import sys
+import time
+from contextlib import closing
+from typing import Annotated
+
+import msgspec
+import typer
+
+from tonewire.analytics.settings import AlertSettings, DashboardSettings, RuleSettings, StoreSettings
+from tonewire.app.services import open_words, wait_for_signal
+from tonewire.app.terminal import progress, say, show_notice, start_logging
+from tonewire.models.settings import ModelSettings
+from tonewire.streams.settings import KafkaSettings, NoticeSettings
+from tonewire.transcripts.errors import TonewireError
+
+
+def alerts(
+    context: typer.Context,
+    alerting: AlertSettings,
+    noticing: NoticeSettings,
+    rules: RuleSettings,
+    showing: DashboardSettings,
+    kafka: KafkaSettings,
+    storing: StoreSettings,
+    models: ModelSettings,
+) -> None:
+    """Watch for incidents and send notices, until stopped. Run several, and one stands in for another."""
+    if context.invoked_subcommand:
+        if any(getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params):
+            raise typer.BadParameter(f"put the options after `{context.invoked_subcommand}`")
+        return
+    from tonewire.analytics.alerts.evaluator import Evaluator
+    from tonewire.analytics.alerts.receivers import apprise_receivers
+    from tonewire.streams.notices import NoticeTopic
+
+    start_logging(timestamps=True)
+    receivers, words = apprise_receivers(alerting.notify), open_words(models)
+    if not receivers:
+        say(f"notices go to the topic {noticing.alert_topic} alone; name other receivers with --notify")
+    with NoticeTopic(kafka, noticing) as topic:
+        receivers.append(topic.receiver)
+        with Evaluator(rules, alerting.check_seconds, topic.elected, receivers, words, showing.url()).running(storing):
+            wait_for_signal()
+
+
+def backtest(
+    rules: RuleSettings,
+    storing: StoreSettings,
+    showing: DashboardSettings,
+    models: ModelSettings,
+    days: Annotated[float, typer.Option(min=0.01, help="How much of the latest stored history to go through.")] = 28,
+) -> None:
+    """Show what these rules would have sent over the stored history. Sends and stores nothing."""
+    from tonewire.analytics.alerts.backtest import backtest as run
+    from tonewire.analytics.alerts.notice import compose
+    from tonewire.analytics.database import Database
+    from tonewire.analytics.selection import read_extent
+
+    words, opened = open_words(models), 0
+    with closing(Database(storing)) as database, progress("backtest", bar=False) as report:
+        extent = read_extent(database)
+        if extent.first is None or extent.last is None:
+            raise TonewireError(f"{database.name} holds no conversations yet; send some to a worker first")
+        end = min(extent.last, int(time.time())) // 60 * 60 + 60
+        start = max(extent.first, end - int(days * 86400))
+        for incident, event in run(database, rules, start, end, report):
+            notice = compose(database, words, incident, event, showing.url(), stored=False)
+            opened += event == "opened"
+            if sys.stdout.isatty():
+                show_notice(notice)
+            else:
+                print(msgspec.json.encode(notice).decode())
+    say(f"{opened:,} incident{'' if opened == 1 else 's'} in {(end - start) / 86400:.1f} days")

@@ -1,0 +1,80 @@
+"""The topic of notices, which also decides which evaluator is on duty."""
+
+import logging
+import threading
+from contextlib import closing
+from typing import Self
+
+import msgspec
+from kafka import KafkaConsumer, KafkaProducer
+
+from tonewire.analytics.alerts.notice import Notice
+from tonewire.analytics.alerts.receivers import Receiver
+from tonewire.streams.settings import KafkaSettings, NoticeSettings
+from tonewire.streams.topics import BrokerUnavailable, ensure_topic, kafka_errors
+from tonewire.transcripts.errors import TonewireError
+
+log = logging.getLogger(__name__)
+
+_SESSION_SECONDS = 10
+
+
+class NoticeTopic:
+    """Inside the block, this process is in a consumer group, and elected while it has the first partition."""
+
+    def __init__(self, kafka: KafkaSettings, settings: NoticeSettings) -> None:
+        if settings.alert_topic == kafka.topic:
+            raise TonewireError("--alert-topic must differ from --topic, or the workers would read notices as turns")
+        self._kafka = msgspec.structs.replace(kafka, topic=settings.alert_topic, partitions=1)
+        self._group = f"{kafka.topic}.evaluators"
+        self._elected = False
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._stand, name="election", daemon=True)
+        self.receiver = Receiver(f"Kafka {settings.alert_topic}", self._send)
+
+    def elected(self) -> bool:
+        return self._elected
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._thread.join(_SESSION_SECONDS)  # Leaving the group hands over at once.
+
+    def _stand(self) -> None:
+        while not self._stop.is_set():
+            try:
+                ensure_topic(self._kafka)
+                with kafka_errors(self._kafka):
+                    self._stay_in_group()
+            except BrokerUnavailable as error:
+                self._elected = False
+                log.warning("%s; the checks go on without it", error)
+                self._stop.wait(3 * _SESSION_SECONDS)
+
+    def _stay_in_group(self) -> None:
+        consumer = KafkaConsumer(
+            self._kafka.topic,
+            **self._kafka.client_options(),
+            group_id=self._group,
+            enable_auto_commit=False,
+            session_timeout_ms=_SESSION_SECONDS * 1000,
+            heartbeat_interval_ms=1000,
+        )
+        with closing(consumer):
+            while not self._stop.is_set():
+                consumer.poll(timeout_ms=500)
+                if (elected := any(held.partition == 0 for held in consumer.assignment())) != self._elected:
+                    log.info("this evaluator is %s", "elected" if elected else "standing by")
+                self._elected = elected
+
+    def _send(self, notice: Notice) -> bool:
+        try:
+            ensure_topic(self._kafka)
+            with kafka_errors(self._kafka), closing(KafkaProducer(**self._kafka.client_options())) as producer:
+                producer.send(self._kafka.topic, msgspec.json.encode(notice), key=notice.id.encode()).get(30)
+        except BrokerUnavailable:
+            return False
+        return True

@@ -7,26 +7,22 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import UTC
 from functools import lru_cache, partial
+from itertools import accumulate
 
 import msgspec
 from msgspec.structs import replace
 
 from tonewire.transcripts.redaction import redact, redact_field
 from tonewire.transcripts.redaction.patterns import Finder, finder
-from tonewire.transcripts.turn import Turn
+from tonewire.transcripts.turn import MAX_TEXT_BYTES, Turn
 
 ID_BYTES = 16
 _NAME_BREAK = re.compile(r"[_.-]|(?<=[a-z])(?=[A-Z])")
 # An id can pass for a card number by chance, and masks would merge agents, so ids are read only if laid out as
 # personal data is. An agent's own e-mail address is a usual id.
 _LAID_OUT = r"[ +]|^\d{2,6}(?:-\d{2,7}){1,3}$"
-_OTHER_FIELDS: dict[str, Callable[[str], object]] = {
-    "message_id": re.compile(f"@|{_LAID_OUT}").search,
-    "agent_id": re.compile(_LAID_OUT).search,
-    "queue": bool,
-    "channel": bool,
-    "language": bool,
-}
+_IDS = {"message_id": re.compile(f"@|{_LAID_OUT}"), "agent_id": re.compile(_LAID_OUT)}
+_NAMES = "queue", "channel", "language"
 
 Redactor = Callable[[Turn, str], tuple[Turn, str]]
 """Works like `redacted`."""
@@ -62,15 +58,26 @@ def redactor(patterns: Sequence[str]) -> Redactor:
 def redacted(turn: Turn, awaiting: str, own: Finder | None = None) -> tuple[Turn, str]:
     """The turn without personal data, and what the redactor awaits next. Its conversation id stays as it is."""
     text, awaiting = redact(_composed(turn.text), turn.role, awaiting, own)
-    changes: dict[str, object] = {} if text == turn.text else {"text": text}
+    changes: dict[str, object] = {}
+    if text != turn.text:  # A mask can be longer than its value, and a turn over the limit could not be read back.
+        changes["text"] = text.encode()[:MAX_TEXT_BYTES].decode(errors="ignore")
     if turn.attributes:
-        changes["attributes"] = {
-            _field("", name, own): _field(name, value, own) for name, value in turn.attributes.items()
-        }
-    for name, needs_reading in _OTHER_FIELDS.items():
-        if (value := getattr(turn, name)) and needs_reading(value) and (masked := _field("", value, own)) != value:
+        changes["attributes"] = _attributes(turn.attributes, own)
+    for name in _NAMES:
+        if (value := getattr(turn, name)) and (masked := _field("", value, own)) != value:
             changes[name] = masked
+    for name, laid_out in _IDS.items():
+        if (value := getattr(turn, name)) and laid_out.search(value):
+            changes[name] = _field("", value, own)
     return replace(turn, **changes) if changes else turn, awaiting
+
+
+def _attributes(attributes: dict[str, str], own: Finder | None) -> dict[str, str]:
+    pairs = [(_field("", name, own), _field(name, value, own)) for name, value in attributes.items()]
+    if len(msgspec.json.encode(masked := dict(pairs))) <= MAX_TEXT_BYTES:
+        return masked
+    sizes = accumulate(len(msgspec.json.encode(pair)) for pair in pairs)
+    return dict(pair for pair, size in zip(pairs, sizes, strict=True) if size <= MAX_TEXT_BYTES)
 
 
 @lru_cache(maxsize=256)  # Most fields are the same in turn after turn.

@@ -65,6 +65,13 @@ def test_an_attribute_is_read_after_its_name():
     assert redactor([r"^MB-\d+$"])(turn, "")[0].attributes == {name: mask for name, (_, mask) in attributes.items()}
 
 
+def test_masks_that_outgrow_the_limits_of_a_turn_are_cut_to_fit():
+    attributes = {"plan": "gold", "note": "1 x " * 15_000}
+    turn = redacted(Turn("c", "customer", "1 x " * 16_000, attributes=attributes), "")[0]
+    assert turn.text == ("[ID] x " * 16_000)[: 64 * 1024]
+    assert turn.attributes == {"plan": "gold"}
+
+
 def test_other_fields_lose_personal_data():
     turn = Turn("c", "agent", "hi", "sms:+14155552671", None, "010-1234-5678", "vip jo@example.com", "+14155552671")
     assert redacted(turn, "")[0] == Turn("c", "agent", "hi", "sms:[PHONE]", None, "[PHONE]", "vip [EMAIL]", "[PHONE]")

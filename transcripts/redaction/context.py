@@ -34,7 +34,7 @@ class Context(NamedTuple):
     reference: bool
     """A harmless number was asked for."""
     echo: int
-    """A number of this size is a read-back."""
+    """A number of this size repeats or completes what was just given."""
 
     @classmethod
     def of(cls, view: str, state: Awaiting, role: Role, names: list[Name]) -> Self:
@@ -47,9 +47,9 @@ class Context(NamedTuple):
             asked = state.asked() + asked
         likely += [kind for kind in state.digits if kind != REFERENCE] if customer else begun
         sure = list(dict.fromkeys(asked + [name.kind for name in named]))
-        return cls(
-            named, asked, sure, likely, begun, customer and REFERENCE in state.digits, 0 if customer else state.last
-        )
+        # After the six digits of a birth, seven more make a resident number.
+        echo = state.last if not customer else 7 * (state.last == 6 and not {"dob", UNNAMED}.isdisjoint(begun))
+        return cls(named, asked, sure, likely, begun, customer and REFERENCE in state.digits, echo)
 
     def without(self, kinds: Container[str]) -> Self:
         """Once a value has been found whole, other numbers are seldom more of it. A card's code often follows it."""

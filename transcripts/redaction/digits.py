@@ -31,7 +31,9 @@ _ENGLISH_RUN = (
 _KOREAN_END = "(?![가-힣])|[요에예고라야랑인입였었번으로하맞이가은는을를과와도까죠거네]|구요|다시|국"
 _KOREAN_RUN = rf"(?:{KOREAN})(?:(?:[ ,.-]{{1,5}}(?!이[요에고거번게]|일[단이]\b|사[용실]))?(?:{KOREAN})){{0,40}}"
 _IN_ENGLISH = re.compile(rf"(?<![a-z])(?=[zotfsendhwa]){_ENGLISH_RUN}")
-_IN_KOREAN = re.compile(rf"(?:(?<![가-힣])|(?<=[는은호에시네])|(?=[{_SINO}]{{4}})){_KOREAN_RUN}(?={_KOREAN_END})")
+_IN_KOREAN = re.compile(
+    rf"(?:(?<![가-힣])|(?<=[는은호에시네])|(?=[{_SINO}]{{4}}))(?!(?<=\d)일이){_KOREAN_RUN}(?={_KOREAN_END})"
+)
 _ENGLISH_WORDS = frozenset(ENGLISH.encode().split(b"|"))
 _LETTERS_ONLY = bytes(code if chr(code).islower() and code < 128 else 32 for code in range(256))
 _WORD = re.compile(
@@ -66,7 +68,7 @@ def in_figures(view: str) -> str:
         view = _REPEAT.sub(lambda said: (said[2] * (2 if said[1] == "double" else 3)).ljust(8, "\0"), view)
     if not view.isascii():
         view = _IN_KOREAN.sub(_korean, view)
-    return _PAUSE.sub(lambda pause: pause[1] + "-".ljust(len(pause[0]) - 1, "\0"), view)
+    return _PAUSE.sub(lambda pause: pause[1] + " ".ljust(len(pause[0]) - 1, "\0"), view)
 
 
 def _english(run: re.Match[str]) -> str:

@@ -37,6 +37,7 @@ _BEFORE_A_SITE = re.compile(
     "|status"
 )
 _HAS_AT = re.compile("[@골앳엣]|at(?<![a-z]at)(?![a-z])")
+_HAS_DOMAIN = re.compile(rf"[@닷점쩜]|\.[]a-z]| \.|dot|period|point|{_PROVIDER}")
 _LAST_WORD = re.compile(r"\b(?!(?:us|me|it|them|is|are|in|up|out|one|this|that|here|there|account) )\w+ ?$")
 _HAS_DOT = re.compile(rf"{_DOT}|[@골]")
 _JOINED = re.compile(r"\w\w[._]\w|\w (?:dot|underscore|점|언더바) |^\w+ (?:\w+ )?\d[\d\x00 ]*$")
@@ -47,7 +48,7 @@ _PAUSE = re.compile(r"(?:[ ,.]|u[hm]\b|all one word|에|이?고){0,6}")
 
 def find_emails(view: str, expected: bool) -> Iterator[Span]:
     """Unless an address is `expected`, "shoes at example dot com" is a shop."""
-    if not _HAS_AT.search(view):
+    if not (_HAS_AT.search(view) and _HAS_DOMAIN.search(view)):  # Only for speed.
         return
     written = [match.span() for match in _WRITTEN.finditer(view)] if "@" in view else []
     yield from ((start, end, "EMAIL") for start, end in written)

@@ -94,7 +94,8 @@ def _format(number: str, labelled: bool, reference_expected: bool) -> Mask | Non
     if (laid_out and re.match(f"{BORN}[1-8]", digits)) or rrn.is_valid(digits):
         return "ID"
     # Ten bare digits are as often an order number, so only a trunk prefix or a phone's layout counts.
-    printed = shape in ([3, 3, 4], [1, 3, 3, 4], [3, 7]) or (digits[0] == "0" and len(shape) > 1 and len(digits) < 14)
+    trunk = digits[0] == "0" and digits[1] != "0" and len(digits) in range(9, 13)
+    printed = shape in ([3, 3, 4], [1, 3, 3, 4], [3, 7]) or (trunk and (len(shape) > 1 or not reference_expected))
     dialled = printed or digits[0] == "0" or (spoken and not reference_expected)
     return "PHONE" if dialled and _is_phone(digits, loosely=printed) else None
 

@@ -11,14 +11,19 @@ from tonewire.transcripts.redaction.harmless import is_labelled
 _CARD_START = re.compile(r"(?:4|5[1-5]|2[2-7]|3[457]|6[025]|94)\d{6,16}")
 _IBAN_START = re.compile(r"\b([a-z]{2})\d\d [a-z\d]{4}(?: \d{4}\b)++(?: \d{1,3}\b)?")
 _RESIDENT_START = re.compile(rf"(?<![\d-]){BORN}-[1-8](?![\d-])")
+_STRONG_PASSWORD = re.compile(r"(?=\S*\d)(?=\S*[!@$%^&*])(?!\S*://)[a-z]{2}[!-~]{5,30}")
 _MOBILE_PREFIX = re.compile(r"010\x00*(?:[ -]\x00*\d{4}\x00*)?(?=이?요?\W?$)")
 
 
 def find_fragments(view: str, context: Context) -> Iterator[Value]:
     if context.reference:
         return
+    if password := _STRONG_PASSWORD.fullmatch(view):
+        yield *password.span(), "password"
     if prefix := _MOBILE_PREFIX.match(view):
         yield *prefix.span(), "phone"
+    if len(digits_of(view)) < 7:
+        return
     yield from ((*start.span(), "id") for start in _RESIDENT_START.finditer(view))
     for start in _IBAN_START.finditer(view):
         if iban_length(start[1].upper()) and not is_labelled(view, *start.span()):

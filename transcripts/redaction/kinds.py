@@ -35,16 +35,16 @@ KINDS = {
         "CODE", range(3, 5), 3, (),
         "cv[vcn]2?; ccv; cv2; csc; cid; c[ .]{1,2}v[ .]{1,2}[vc]; see vee (?:vee|see); sec(?:urity)? code; "
         "security (?:number|digits); card (?:verification|code)(?: value| code| number)?; verification value; "
-        "signature (?:strip|panel); on the (?:back|reverse); back of (?:the|your|my|it); "
+        "signature; on the (?:back|reverse); back of (?:the|your|my|it); "
         "flip (?:it|the card|your card); turn (?:it|the card|your card) over; "
-        "보안 ?(?:코드|숫자|번호); 뒷 ?면; 카드 ?뒤; 서명란; [씨시] ?브이 ?(?:[씨시]|브이)",
+        "보안 ?(?:코드|숫자|번호); 뒷 ?면; 카드 ?뒤; 서명; [씨시] ?브이 ?(?:[씨시]|브이)",
     ),
     "otp": Kind(
         "CODE", range(3, 9), 6, (),
         r"otp; one.time (?:pass)?(?:code|word|pin); verification (?:code|number); auth\w{0,10} code; 2fa; digit code; "
         "sms code; login code; your code; my code; access code; atm code; door code; entry code; the code; that code; "
         "a code; 인증 ?(?:번호|코드); 보안 ?카드; 오티피",
-        "code; 코드",
+        "code; texted; 코드",
     ),
     "pin": Kind(
         "SECRET", range(4, 9), 4, (),
@@ -54,8 +54,8 @@ KINDS = {
     "password": Kind(
         "SECRET", range(4, 21), 4, (),
         r"pass? ?w(?:or|ro|r|o)?ds?; pass ?phrase; pwd?; p/w; pass(?= ?[:=]| is\b); memorable (?:word|phrase); "
-        f"sec(?:ret|urity) (?:word|phrase); code ?word; safe ?word; word{_YOU_CHOSE}; phrase{_YOU_CHOSE}; wi-?fi key; "
-        f"network key; 비밀 ?번호; 비번; ㅂㅂ; 암호; 패스 ?(?:워드|코드)",
+        f"sec(?:ret|urity) (?:word|phrase); code ?word; safe ?word; word on (?:the|your) account; word{_YOU_CHOSE}; "
+        f"phrase{_YOU_CHOSE}; wi-?fi key; network key; 비밀 ?번호; 비번; ㅂㅂ; 암호; 패스 ?(?:워드|코드)",
         "log(?:ging)? ?in; sign(?:ing)? in; credentials; secret; 로그인; 접속",
     ),
     "card": Kind(
@@ -68,10 +68,10 @@ KINDS = {
     ),
     "id": Kind(
         "ID", range(3, 14), 13, (9, 13),
-        "ssn; ss ?#; s[ .]{1,2}s[ .]{1,2}n; social(?! media| network); itin; tax(?:payer)? id; nine.digits?; rrn; "
-        "resident (?:registration|number|id); national id; 소셜; 사회 ?보장; 납세자; (?:아홉|열세|13) ?자리; "
+        "ssn; ss ?#; soc sec; s[ .]{1,2}s[ .]{1,2}n; social(?! media| network); itin; tax(?:payer)? id; nine.digits?; "
+        "rrn; resident (?:registration|number|id); national id; 소셜; 사회 ?보장; 납세자; (?:아홉|열세|13) ?자리; "
         r"주민 ?(?:등록|번호); 주민(?= ?[\d앞뒷뒤]); 민번; 등록 ?번호",
-        "id(?:entity)?; credit check; tax; 신분증; 실명; 본인",
+        "id(?:entity)?; credit check; tax; tin; ss; 신분증; 실명; 본인",
     ),
     "iban": Kind(
         "IBAN", range(3, 33), 32, range(14, 33),
@@ -85,24 +85,24 @@ KINDS = {
         "wh(?:at|ich) number; number (?:to|we can|i can|can we|can i) (?:call|reach|text|contact); reach you; "
         "call (?:me|you)(?: back)? (?:at|on); r(?:ing|each) me (?:at|on); text (?:me|you) (?:at|on); "
         "(?:휴대|핸드)?폰 ?번호; 연락처; 전번; (?:제|어느|어떤) ?번호; (?:연락|통화|전화).{0,9}?번호",
-        "phone; telephone; mobile; cell; call(?:er|back|ing|ed)?; ring; text; sms; whatsapp; reach(?:ed|able)?; "
-        "get hold; in touch; contact; fax; dial; ani; msisdn; number; line; 전화; 연락; 휴대폰; 핸드폰; 문자; 통화; "
-        "번호",
+        "phone; telephone; mobile; cell; call(?:er|back|ing|ed)?; ring; text; sms; whats ?app; mob; ph; "
+        "reach(?:ed|able)?; get hold; in touch; contact; fax; dial; ani; msisdn; number; line; 전화; 연락; 휴대폰; "
+        "핸?드?[폰펀]; 문자; 통화; 번호",
     ),
     "email": Kind("EMAIL", range(0), 4, (), "e[ -]?mail(?: add?ress?| id)?; 이?메일(?: ?주소)?"),
     "dob": Kind(
         "DOB", range(4, 9), 5, (),
         "birth(?: ?date| year| month)?; birthday(?! party| present| gift| cake); b-?day; dob; "
         "d[ ./]{1,2}o[ ./]{1,2}b; born; 생년(?: ?월일)?; 생일(?! ?(?:선물|쿠폰|파티)); 생신; 출생; 태어[나난났]; "
-        "년 ?생; 일생",
+        "년 ?생; (?:일|칠|\\d)생(?!각)",
         "how old; age; 나이; 연세; 몇 ?살",
     ),
     UNNAMED: Kind(
         "CODE", range(3, 20), 4, (),
         r"digits?; last (?:three|four|[34]); numbers(?<=(?:the|ree|our|six|tle|all) numbers); "
         r"number(?<=(?:the|tle) number)(?! of); 숫자; [세네섯덟앞뒷뒤\d] ?자리; 번호(?<=[는신그던] 번호)",
-        "go ahead; ready; read (?:it|them|that); verif[a-z]+; authenticat[a-z]+; security; unlock; key(?:pad| in); "
-        "불러; 읽어; 눌러; 입력; 인증; 보안; 잠금",
+        "go ahead; ready; read (?:it|them|that); verif[a-z]+; confirm who; authenticat[a-z]+; security; unlock; "
+        "key(?:pad| in); 불러; 읽어; 눌러; 입력; 인증; 보안; 잠금",
     ),
 }  # fmt: skip
 

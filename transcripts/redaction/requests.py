@@ -84,7 +84,7 @@ class Awaiting(NamedTuple):
             left = digits.get(kind, 0)
             digits[kind] = max(0, (left if left > 0 else KINDS[kind].complete) - count)
         fresh = [name for name in names if name.kind in KINDS and digits.get(name.kind, MENTIONED) == MENTIONED]
-        offered = any(name.sure for name in fresh) and bool(_OFFERS.search(view[-200:]))
+        offered = any(name.sure for name in fresh) and bool(_OFFERS.search(view[-80:]))
         for name in sorted(fresh, key=lambda name: name.sure):
             digits[name.kind] = KINDS[name.kind].complete if offered and name.sure else MENTIONED
         if "card" in given:

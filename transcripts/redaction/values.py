@@ -7,6 +7,7 @@ from tonewire.transcripts.redaction.context import Context, Value
 from tonewire.transcripts.redaction.dates import find_dates
 from tonewire.transcripts.redaction.digits import NUMBER, digits_of
 from tonewire.transcripts.redaction.emails import find_parts
+from tonewire.transcripts.redaction.formats import BORN
 from tonewire.transcripts.redaction.harmless import FIGURE, is_labelled, is_named_otherwise
 from tonewire.transcripts.redaction.kinds import KINDS, UNNAMED
 from tonewire.transcripts.redaction.passwords import find_passwords
@@ -14,6 +15,9 @@ from tonewire.transcripts.redaction.words import find_runs
 
 _EXPIRY = re.compile(r"\d\d?/(?:20)?\d\d(?![\d/])")
 _NUMBER = re.compile(rf"{_EXPIRY.pattern}|(?:\+ ?|plus |플러스 ?|\((?=\d+\)))?{NUMBER}")
+_LETTER = re.compile("[a-z가-힣]")
+_BIRTH_COMES_WITH = {"dob", "id", UNNAMED}
+_SHORT_BIRTH = re.compile(rf"(?<![\d-])(?!2){BORN}(?![\d-])")
 _GROUP = re.compile(r"\d[\d-]{2,}(?<!-)")
 _OPENS = re.compile(
     r"(?:\W|\x01|ok(?:ay)?|yes|yeah|yep|sure|so|and|then|it'?s|it is|that'?s|that is|sorry|no|wait|actually|i mean|oops"
@@ -23,24 +27,30 @@ _CLOSES = re.compile(
     r"[.,?!]|\s*$| (?:and|then|or|not|i think|sorry)\b| ?이?[요에고구예]| ?입니다| ?맞|번이|[으]?로| 아닌|인데|였"
 )
 _LONG_AGO = re.compile(r"(?<!\d)(?:19[\x00 ]*\d\d|20[01]\d|[4-9]\d)(?!\d)")
+_LAST_CENTURY = re.compile(r"19\d\d")
 _COUNTS = re.compile(
     r"\b(?:at|after|before|by|until|about|around|for|only|have|had|size|option|step|age|am|i'm|question) $|[a-z]$"
 )
 
 
 def find_shaped(view: str, context: Context) -> Iterator[Value]:
+    checked = not _BIRTH_COMES_WITH.isdisjoint(context.likely)
+    among_others = bool(context.likely) or "\1" in view
     if "dob" in context.sure:
         yield from ((*span, "dob") for span in find_dates(view, parts="dob" in context.asked))
-    elif "dob" in context.likely or UNNAMED in context.likely:
-        yield from (
-            (*span, "dob") for span in find_dates(view, parts=False) if _is_birth(view, *span, "dob" in context.likely)
-        )
-    if "iban" in context.sure:
+    elif "dob" in context.likely or (
+        _LONG_AGO.search(view) if checked else among_others and _LAST_CENTURY.search(view)
+    ):
+        yield from ((*span, "dob") for span in find_dates(view, parts=False) if _is_birth(view, *span, context))
+    if not view.isascii() and ("\1" in view or checked):
+        short = _SHORT_BIRTH.finditer(view) if not context.reference and not context.sure else []
+        yield from ((*date.span(), "dob") for date in short if not is_labelled(view, *date.span()))
+    if "iban" in context.sure + context.likely:
         for run in find_runs(view, 0, len(view)):
             parts = [word for word in run if word.sort != "plain" or word.end - word.start in (2, 4)]
             start, end = (parts[0].start, parts[-1].end) if parts else (0, 0)
-            lettered = digits_of(part := view[start:end]) and re.search("[a-z가-힣]", part)
-            if lettered and len(part) > 3 and not is_labelled(view, start, end):
+            enough = len(digits_of(view[start:end])) >= (2 if "iban" in context.sure else 14)
+            if enough and _LETTER.search(view, start, end) and end - start > 3 and not is_labelled(view, start, end):
                 yield start, end, "iban"
 
 
@@ -55,7 +65,9 @@ def find_spelt(view: str, context: Context) -> Iterator[Value]:
 
 def find_numbered(view: str, context: Context) -> Iterator[Value]:
     """Each number whose size suits a kind, else those of its groups that do ("12/26 737")."""
-    for number in _NUMBER.finditer(view) if context.sure or context.likely else []:
+    if not (context.sure or context.echo or (context.likely and len(digits_of(view)) >= 3)):
+        return
+    for number in _NUMBER.finditer(view):
         if kind := _kind_of(view, *number.span(), context):
             yield *number.span(), kind
         elif " " in number[0]:
@@ -66,8 +78,6 @@ def find_numbered(view: str, context: Context) -> Iterator[Value]:
 
 def _kind_of(view: str, start: int, end: int, context: Context) -> str | None:
     size = len(digits_of(number := view[start:end]))
-    if size < 3 and not (context.sure or context.echo):
-        return None
     sure = [kind for kind in context.sure if KINDS[kind].digits]
     fits = [kind for kind in sure if size in KINDS[kind].digits]
     named = [name.kind for name in reversed(context.names) if 0 <= start - name.end < 24 and name.kind in fits]
@@ -87,9 +97,9 @@ def _kind_of(view: str, start: int, end: int, context: Context) -> str | None:
     return min(named or fits, key=lambda kind: (kind == UNNAMED, abs(KINDS[kind].complete - size)))
 
 
-def _is_birth(view: str, start: int, end: int, mentioned: bool) -> bool:
-    """During a security check, a date decades back. Once a birth has come up, also a date that stands alone."""
-    return bool(_LONG_AGO.search(view, start, end)) or (mentioned and _is_alone(view, start, end))
+def _is_birth(view: str, start: int, end: int, context: Context) -> bool:
+    """Among other personal details, a date decades back. Once a birth has come up, also one that stands alone."""
+    return bool(_LONG_AGO.search(view, start, end)) or ("dob" in context.likely and _is_alone(view, start, end))
 
 
 def _could_be_whole(kind: str, size: int) -> bool:

@@ -15,8 +15,8 @@ _EVERYDAY = re.compile(
     r"|think|know|guess|maybe|like|use[ds]?|using|try|tried|typed?|typing|set|get|got|go|need|want|send|sent|says?|said"
     r"|keeps?|works?|spel[lt](?:ed)?|followed|spaces?|word|actually|right|lol|btw|pass(?:word|phrase|code)?|pwd?|pin"
     r"|e-?mail|address|account|log ?in|username|current|temp(?:orary)?|contact|reach|make|call|put|change|case"
-    r"|.*[는은을를가도서면데다까죠게]|네|예|아|아니|어|음|그|저|제|내|왜|좀|다시|지금|그냥|혹시|아마|그럼|그리고|전부"
-    r"|비밀|번호|비밀번호|비번|암호|패스워드|이?메일|주소|아이디|임시|현재|기존|새"
+    r"|.*[는은을를]|..+[가도서면데다까죠게]|[제내]가|저도|[그이]게|근데|네|예|아|아니|어|음|그|저|제|내|왜|좀|다시|지금"
+    r"|그냥|혹시|아마|그럼|그리고|전부|비밀|번호|비밀번호|비번|암호|패스워드|이?메일|주소|아이디|임시|현재|기존|새"
 )
 _SPELT = re.compile(
     r"[a-z]|zero|two|three|four|five|six|seven|eight|nine|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
@@ -28,11 +28,12 @@ _SPELT = re.compile(
     r"|(?:에이치?|[비씨시디이지티피큐오유알엘엠엔]|에[프스]|아이|[제케]이|브이|더블유|엑스|와이|제트)+"
 )
 _MIXED = re.compile(
-    r"[a-z][!#&*_.?-]*\d|\d[!#&*_-]*(?!(?:st|nd|rd|th|[ap]m|[gm]b|[sxkg])\b)[a-z]|[a-z][$%@^+*]|\d[@^]|[a-z][!#&][a-z]"
+    r"[a-z][!#&*_.?-]*\d|\d[!#&*_-]*(?!(?:st|nd|rd|th|[ap]m|[gm]b|[sxkg])\b)[a-z]|[a-z][$%@^+*]|\d[@^]|[ㄱ-ㅊ]\d"
+    r"|[a-z][!#&][a-z]"
 )
 _ENDING = r"이?(?:에요|예요|요|고요?|구요|라고요?|랑|야|[었였][가-힣]{1,3})|입니다|인데요?|으?로요?|에|하고"
 _WORD = re.compile(
-    r"([!#-&*+\--~\x00à-ɏ]+(?:'[a-z]{1,2}\b)?(?<![.?:])"
+    r"([!#-&*+\--~\x00à-ɏㄱ-ㅣ]+(?:'[a-z]{1,2}\b)?(?<![.?:])"
     rf"|[가-힣]+?(?=(?:{_ENDING})?(?![가-힣])))((?:{_ENDING})(?![가-힣]))?"
 )
 _AS_IN = re.compile(r"(?<=\b[a-z] )(?:as in|for|like) [a-z]+|\bat (?:sign|symbol)")
@@ -94,7 +95,11 @@ def _words(view: str, start: int, end: int) -> Iterator[Word]:
 
 def _continues(view: str, last: Word, word: Word) -> bool:
     gap = view[last.end : word.start]
-    if gap in ("", " ") or (last.sort == word.sort == "plain" and _IN_A_PHRASE.fullmatch(gap)):
+    if (
+        gap in ("", " ")
+        or (last.sort == "spelt" and gap == "로 ")
+        or (last.sort == word.sort == "plain" and _IN_A_PHRASE.fullmatch(gap))
+    ):
         return True
     return (word.sort == "spelt" and bool(_BRIDGE.fullmatch(gap))) or (
         last.sort == "spelt" and gap == ", " and word.sort == "mixed"

@@ -4,7 +4,7 @@ import re
 
 from tonewire.transcripts.redaction.context import Context
 from tonewire.transcripts.redaction.digits import GAP, digits_of, folded, in_figures
-from tonewire.transcripts.redaction.emails import find_emails
+from tonewire.transcripts.redaction.emails import find_emails, may_hold_an_email
 from tonewire.transcripts.redaction.formats import find_ibans, find_numbers
 from tonewire.transcripts.redaction.fragments import find_fragments
 from tonewire.transcripts.redaction.kinds import KINDS
@@ -21,8 +21,6 @@ MAX_DIGITS = 500
 """Judging a number is slow, so a turn with more digits than that loses every number unjudged."""
 
 _WITH_A_DIGIT = re.compile(rf"(?<![a-z])[a-z]*+\d[a-z\d\x00]*+(?:{GAP}[a-z]*+\d[a-z\d\x00]*+)*+")
-# Without a digit, a symbol or an "at", a turn can only hold a value that is made of words.
-_CLUE = re.compile(r"[0-9@$골앳엣t](?:(?<!t)|(?<=at)(?<![a-z]at)(?![a-z]))")
 _LETTER = re.compile("[a-z가-힣]")
 _WHOLE = 99
 _KIND_MASKED_AS = {kind.mask: name for name, kind in reversed(KINDS.items())}
@@ -48,7 +46,7 @@ def _find(text: str, role: Role, awaiting: str) -> tuple[list[Span], str]:
     view = folded(blanked(text))
     names = find_names(view)
     figures = in_figures(view)
-    clue = _CLUE.search(figures)
+    clue = digits_of(figures) or "$" in figures or may_hold_an_email(figures)
     if not (awaiting or names or clue):
         return [], ""
     state = Awaiting.parse("" if role == "system" else awaiting)
@@ -57,14 +55,19 @@ def _find(text: str, role: Role, awaiting: str) -> tuple[list[Span], str]:
         given = _mask(draft, state, role, names)
     after = state
     if role == "customer":
-        numbers = [figures[start:end] for start, end, _ in draft.spans if not _LETTER.search(figures, start, end)]
-        after = state.after_customer(figures, names, given, min(len(digits_of(numbers[-1])), _WHOLE) if numbers else 0)
+        after = state.after_customer(figures, names, given, _last_size(figures, draft.spans) if given else 0)
     elif role != "system":
         after = state.after_agent(view, names)
     return draft.spans, awaiting if after == state else str(after)
 
 
+def _last_size(view: str, spans: list[Span]) -> int:
+    numbers = [view[start:end] for start, end, _ in spans if not _LETTER.search(view, start, end)]
+    return min(len(digits_of(numbers[-1])), _WHOLE) if numbers else 0
+
+
 def _may_be_words(state: Awaiting, role: Role, names: list[Name]) -> bool:
+    """Whether a value without digits is expected."""
     expected = [name.kind for name in names if name.sure and name.kind != "email"] + state.begun()
     return not {"password", "email", "dob"}.isdisjoint(expected + state.asked() if role == "customer" else expected)
 

@@ -4,7 +4,8 @@ import re
 
 _FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # Full-width ASCII.
 _FOLD |= str.maketrans("\xa0\u2009\u202f\u3000\u200b‐‑‒–—−ㅡ·…‘’“”İ", "     -------..''\"\"i")  # İ lowers to two.
-_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_UNUSUAL = re.compile(r"[^\x00-\x7f가-힣]")
+_HANGUL = re.compile("[ㄱ-ㅣ가-힣]")
 _ONES = "zero|one|two|three|four|five|six|seven|eight|nine"
 _TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
 _TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
@@ -52,22 +53,30 @@ _PAUSE = re.compile(
 )
 GAP = r"\x00*+(?:[ \t\r\n,.()-]\x00*+){0,8}+"
 NUMBER = rf"\d(?:{GAP}\d)*+\x00*+"
-_DIGITS = re.compile(r"[0-9][0-9]*")
+_NOT_DIGITS = bytes(code for code in range(256) if not 48 <= code <= 57)
 
 
 def folded(text: str) -> str:
     """Lower case, with plain digits, spaces and hyphens, at the same length."""
-    if not text.isascii():
-        text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_FOLD))
-    return text.lower()
+    return (text if text.isascii() else _UNUSUAL.sub(_plain, text)).lower()
+
+
+def _plain(sign: re.Match[str]) -> str:
+    return str(int(sign[0])) if sign[0].isdecimal() else sign[0].translate(_FOLD)
+
+
+def has_hangul(view: str) -> bool:
+    return not view.isascii() and bool(_HANGUL.search(view))
 
 
 def in_figures(view: str) -> str:
-    if not _ENGLISH_WORDS.isdisjoint(view.encode(errors="replace").translate(_LETTERS_ONLY).split()):
+    if not _ENGLISH_WORDS.isdisjoint(view.encode().translate(_LETTERS_ONLY).split()):
         view = _IN_ENGLISH.sub(_english, view)
         view = _REPEAT.sub(lambda said: (said[2] * (2 if said[1] == "double" else 3)).ljust(8, "\0"), view)
-    if not view.isascii():
+    if has_hangul(view):
         view = _IN_KOREAN.sub(_korean, view)
+    if len(digits_of(view)) < 2:
+        return view
     return _PAUSE.sub(lambda pause: pause[1] + " ".ljust(len(pause[0]) - 1, "\0"), view)
 
 
@@ -110,4 +119,4 @@ def _figures(word: re.Match[str]) -> str:
 
 
 def digits_of(number: str) -> str:
-    return "".join(_DIGITS.findall(number))
+    return number.encode().translate(None, _NOT_DIGITS).decode()

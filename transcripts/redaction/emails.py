@@ -36,7 +36,7 @@ _BEFORE_A_SITE = re.compile(
     "online|available|look(?:ing)?|(?:web)?site|order|more|help|page|portal|found|visit|shop(?:ping)?|form|app|details"
     "|status"
 )
-_HAS_AT = re.compile("[@골앳엣]|at(?<![a-z]at)(?![a-z])")
+_AT_WORD = re.compile("at(?<![a-z]at)(?![a-z])")
 _HAS_DOMAIN = re.compile(rf"[@닷점쩜]|\.[]a-z]| \.|dot|period|point|{_PROVIDER}")
 _LAST_WORD = re.compile(r"\b(?!(?:us|me|it|them|is|are|in|up|out|one|this|that|here|there|account) )\w+ ?$")
 _HAS_DOT = re.compile(rf"{_DOT}|[@골]")
@@ -46,9 +46,15 @@ _LETTER = re.compile("[a-z가-힣]")
 _PAUSE = re.compile(r"(?:[ ,.]|u[hm]\b|all one word|에|이?고){0,6}")
 
 
+def may_hold_an_email(view: str) -> bool:
+    """Only for speed."""
+    has_at = "@" in view or _AT_WORD.search(view) or (not view.isascii() and re.search("[골앳엣]", view))
+    return bool(has_at and _HAS_DOMAIN.search(view))
+
+
 def find_emails(view: str, expected: bool) -> Iterator[Span]:
     """Unless an address is `expected`, "shoes at example dot com" is a shop."""
-    if not (_HAS_AT.search(view) and _HAS_DOMAIN.search(view)):  # Only for speed.
+    if not may_hold_an_email(view):
         return
     written = [match.span() for match in _WRITTEN.finditer(view)] if "@" in view else []
     yield from ((start, end, "EMAIL") for start, end in written)

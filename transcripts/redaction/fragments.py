@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tonewire.transcripts.redaction.context import Context, Value
-from tonewire.transcripts.redaction.digits import digits_of
+from tonewire.transcripts.redaction.digits import digits_of, has_hangul
 from tonewire.transcripts.redaction.formats import BORN, LONG, iban_length, shape_of
 from tonewire.transcripts.redaction.harmless import is_labelled
 
@@ -33,7 +33,7 @@ def find_fragments(view: str, context: Context) -> Iterator[Value]:
         digits = digits_of(run[0])
         spoken = "\0" in run[0] or set(shape) == {1}
         grouped = spoken or shape in ([4, 6], [4, 6, 5]) or (set(shape[:-1]) == {4} and shape[-1] in (3, 4, 5))
-        parcel = run[0].count("-") == 2 and not view.isascii()  # Korean couriers print 4-4-4.
+        parcel = run[0].count("-") == 2 and has_hangul(view)  # Korean couriers print 4-4-4.
         if not grouped or parcel or is_labelled(view, *run.span()):
             continue
         if _CARD_START.fullmatch(digits):

@@ -4,6 +4,7 @@ import re
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from tonewire.transcripts.redaction.digits import has_hangul
 from tonewire.transcripts.redaction.kinds import KINDS, REFERENCE, REFERENCE_NAMES
 
 MAX_NAMES = 200
@@ -47,7 +48,7 @@ def find_names(view: str) -> list[Name]:
         Name(match.start(), match.end() - 1, *_IN_ENGLISH[(match.lastindex or 0) - 1][1:])
         for match in islice(_ENGLISH.finditer(" " + view), MAX_NAMES)
     ]
-    if view.isascii():
+    if not has_hangul(view):
         return names
     korean = islice(_KOREAN.finditer(view), MAX_NAMES)
     return sorted(names + [Name(*match.span(), *_IN_KOREAN[(match.lastindex or 0) - 1][1:]) for match in korean])

@@ -99,9 +99,12 @@ class Awaiting(NamedTuple):
         return Awaiting(digits, max(self.turns - 1, 2 * bool(fresh)))
 
     def after_agent(self, view: str, names: list[Name]) -> "Awaiting":
+        if not (names or self.digits):
+            return self
         asked = {name.kind for name in names[:20] if name.sure and _is_request(view, name)}
         mentioned = {name.kind: MENTIONED for name in names if name.kind != REFERENCE}
-        unfinished = {kind: self.digits[kind] for kind in self.begun() if self.digits[kind]}
+        begun = self.begun()
+        unfinished = {kind: self.digits[kind] for kind in begun if self.digits[kind]}
         if UNNAMED in asked and (len(asked) > 1 or unfinished):  # Something else says which digits.
             asked.remove(UNNAMED)
         if asked:
@@ -111,8 +114,8 @@ class Awaiting(NamedTuple):
                 unfinished = {kind: left for kind, left in unfinished.items() if KINDS[kind].telling}
             return Awaiting(mentioned | wanted | unfinished, PATIENCE)
         digits = self.digits
-        if self.begun() and _FAILED.search(view):
-            return Awaiting(dict(digits) | {kind: KINDS[kind].complete for kind in self.begun()}, PATIENCE)
+        if begun and _FAILED.search(view):
+            return Awaiting(dict(digits) | {kind: KINDS[kind].complete for kind in begun}, PATIENCE)
         if digits and _QUESTION.search(". " + view) and not _GOES_ON.search(view):  # A question about something else.
             digits = {kind: MENTIONED for kind, left in digits.items() if left > 0} | unfinished
         return Awaiting(mentioned | dict(digits), max(self.turns, 2) if mentioned else self.turns, self.last)

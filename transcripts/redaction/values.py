@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tonewire.transcripts.redaction.context import Context, Value
 from tonewire.transcripts.redaction.dates import find_dates
-from tonewire.transcripts.redaction.digits import NUMBER, digits_of
+from tonewire.transcripts.redaction.digits import NUMBER, digits_of, has_hangul
 from tonewire.transcripts.redaction.emails import find_parts
 from tonewire.transcripts.redaction.formats import BORN
 from tonewire.transcripts.redaction.harmless import FIGURE, is_labelled, is_named_otherwise
@@ -42,7 +42,7 @@ def find_shaped(view: str, context: Context) -> Iterator[Value]:
         _LONG_AGO.search(view) if checked else among_others and _LAST_CENTURY.search(view)
     ):
         yield from ((*span, "dob") for span in find_dates(view, parts=False) if _is_birth(view, *span, context))
-    if not view.isascii() and ("\1" in view or checked):
+    if has_hangul(view) and ("\1" in view or checked):
         short = _SHORT_BIRTH.finditer(view) if not context.reference and not context.sure else []
         yield from ((*date.span(), "dob") for date in short if not is_labelled(view, *date.span()))
     if "iban" in context.sure + context.likely:

@@ -30,28 +30,32 @@ class Inputs:
         self._problems = self._unlisted = 0
 
     def turns(self, path: str, *, bar: bool = True) -> Iterator[Turn]:
-        """Of one file, folder or glob. Files are sorted before this returns, so that no turn is long in coming."""
-        turns = (each.row.turn for each in self._read(find_files([path]), bar))
+        """Of one file, folder or glob, to be stored. Files are sorted before this returns."""
+        files = self._files if self.paths == [path] else find_files([path])
+        turns = (each.row.turn for each in self._read(files, bar, storing=True))
         return turns if self.live else chain(list(islice(turns, 1)), turns)
 
-    def numbered(self, *, bar: bool = True) -> Iterator[Numbered]:
-        """Of all the paths, sorted together."""
-        return self._read(self._files, bar)
+    def numbered(self, *, bar: bool = True, storing: bool = False) -> Iterator[Numbered]:
+        """Of all the paths, sorted together. See `FileReader` for `storing`."""
+        return self._read(self._files, bar, storing)
 
     def by_file(self) -> Iterator[Iterator[Turn]]:
-        """The turns of `numbered`, cut so that those that stand alone are with their own file's."""
-        return ((each.row.turn for each in run) for _, run in groupby(self.numbered(), key=lambda each: each.file))
+        """The turns of all the paths, to be stored, cut so that those that stand alone are with their own file's."""
+        runs = groupby(self.numbered(storing=True), key=lambda each: each.file)
+        return ((each.row.turn for each in run) for _, run in runs)
 
     def finish(self) -> None:
         if self._problems > 1:
             unlisted = f"; {self._unlisted:,} of them are not listed above" if self._unlisted else ""
-            say(f"{self._problems:,} rows or files could not be read{unlisted}")
+            say(f"{self._problems:,} problems in all{unlisted}")
         if self._problems:
             raise SystemExit(1)
 
-    def _read(self, files: Sequence[str], bar: bool) -> Iterator[Numbered]:
+    def _read(self, files: Sequence[str], bar: bool, storing: bool) -> Iterator[Numbered]:
         with progress(name_of(files[0]) if len(files) == 1 else f"{len(files):,} files", bar=bar) as report:
-            reader = FileReader(self._settings, on_invalid=self._report, on_unreadable=self._report, on_progress=report)
+            reader = FileReader(
+                self._settings, storing=storing, on_invalid=self._report, on_unreadable=self._report, on_progress=report
+            )
             yield from reader.read(files)
 
     def _report(self, error: TonewireError) -> None:

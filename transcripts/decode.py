@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import TypeGuard
 
@@ -25,7 +26,7 @@ ALREADY_READ = "tonewire"
 
 _SHARED = ("conversation_id", "agent_id", "queue", "channel", "language", "attributes")
 _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d+")
-_EXACT_FLOATS = 2**53
+_EXACT_FLOATS = 10**15
 _AS_SENT = DEFAULT_READING.mapping()
 
 
@@ -48,12 +49,14 @@ class Decoder:
         self._zone, self._order, self._redactor = reading.zone(), reading.date_order, reading.redactor()
 
     def parts(self, record: object, received: datetime, origin: Mapping[str, str]) -> Parts:
-        """A bad turn does not spoil its neighbours. `origin` holds what `--map` calls `@file` or `@key`."""
+        """A record that is already an error gives that error. `origin` holds what `--map` calls `@file` or `@key`."""
         return self._parts(record, {}, received, origin, depth=0)
 
     def _parts(self, record: object, shared: Fields, at: datetime, origin: Mapping[str, str], depth: int) -> Parts:
         try:
-            if isinstance(record, list) and not depth:
+            if isinstance(record, InvalidTurn):
+                yield record
+            elif isinstance(record, list) and not depth:
                 for row in record:
                     yield from self._parts(row, shared, at, origin, depth + 1)
             elif not isinstance(record, dict) or depth > 4:
@@ -81,7 +84,7 @@ class Decoder:
                 fields["conversation_id"] = fields.get("message_id")
             shared = shared | _shared(fields)
             parts = (part for turn in turns for part in self._parts(turn, shared, at, origin, depth + 1))
-            yield from self._named(parts, shared)
+            yield from parts if "@key" in origin else self._named(parts, shared)  # A record may be only a piece.
         elif not worded and _lists_objects(rows := fields.get("rows")):
             shared = shared | _shared(fields)
             for row in rows:
@@ -124,6 +127,8 @@ class Decoder:
             sequence = as_number(fields["sequence"]) if "sequence" in fields else None
             turn = self._turn(fields, stated, at, as_sent)
         except InvalidTurn as error:
+            with suppress(InvalidTurn, UnicodeError):
+                error.conversation_id = _name(fields, "conversation_id")
             return error
         except UnicodeError:
             return InvalidTurn("invalid_field", "a value is not valid Unicode")
@@ -171,6 +176,8 @@ def _name(fields: Fields, field: str) -> str | None:
         raise InvalidTurn("invalid_field", f"`{field}` is over the limit of {MAX_NAME_CHARACTERS:,} characters")
     if _ROUNDED.fullmatch(name) or (isinstance(value, float) and abs(value) > _EXACT_FLOATS):
         raise InvalidTurn("invalid_field", f"a spreadsheet has rounded `{field}`; export that column as text")
+    if name.endswith(".0") and name[:-2].isdecimal():  # pandas writes a column of whole numbers so if it has a gap.
+        return name[:-2]
     return (name if name.isascii() else unicodedata.normalize("NFC", name).encode().decode()) or None
 
 

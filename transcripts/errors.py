@@ -12,6 +12,9 @@ class TonewireError(Exception):
 class InvalidTurn(TonewireError):
     """Set this record aside and go on. The message never quotes what the customer said."""
 
+    conversation_id: str | None = None
+    """Where the record was read far enough to tell."""
+
     def __init__(self, reason: Reason, cause: str, place: str = "") -> None:
         super().__init__(f"{place}: {cause}" if place else cause)
         self.reason, self.cause = reason, cause

@@ -1,5 +1,6 @@
 """Reading users' files, with each conversation in order. See docs/formats.md."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -21,6 +22,8 @@ from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 from tonewire.transcripts.turn import Turn
 
 __all__ = ["STDIN", "FileReader", "Row", "read_rows", "read_turns"]
+
+log = logging.getLogger(__name__)
 
 
 def _raise(error: TonewireError) -> NoReturn:
@@ -48,20 +51,26 @@ def read_rows(
 
 
 class FileReader:
-    """`on_unreadable` hears of a file that is left out whole, and `on_progress` of the work done and its total."""
+    """`on_unreadable` hears of what is left out whole, and `on_progress` of the work done and its total.
+
+    With `storing`, a conversation waits until every speaker and time in it can be read. Stored without an agent's
+    question, the answer would keep its PIN and its wrong label for good, since loading it again changes nothing.
+    """
 
     def __init__(
         self,
         reading: ReadSettings,
         *,
         fields: bool = False,
+        storing: bool = False,
         on_invalid: Callable[[InvalidTurn], None] = _raise,
         on_unreadable: Callable[[TonewireError], None] = _raise,
         on_progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
-        self._decoder, self._encoding, self._fields = Decoder(reading), reading.encoding, fields
+        self._decoder, self._encoding = Decoder(reading), reading.encoding
+        self._fields, self._storing = fields, storing
         self._on_invalid, self._on_unreadable, self._on_progress = on_invalid, on_unreadable, on_progress
-        self._count = 0
+        self._count = self._bytes_before = self._bytes = 0
 
     def read(self, files: Sequence[str]) -> Iterator[Numbered]:
         """Files are read to their ends and sorted together. A pipe's rows are given as they come."""
@@ -72,7 +81,9 @@ class FileReader:
     def _as_it_comes(self, file: int, path: str) -> Iterator[Numbered]:
         positions: Counter[str] = Counter()
         try:
-            for part, place in self._parts(path, lambda _: None, live=True):
+            for part, place in self._parts(path):
+                if isinstance(part, InvalidTurn):
+                    continue
                 turn = part.turn
                 if turn.conversation_id is not None and turn.message_id is None and turn.time is None:
                     positions[turn.conversation_id] += 1
@@ -83,37 +94,47 @@ class FileReader:
             self._on_unreadable(error)
 
     def _sorted(self, files: Sequence[tuple[int, str]]) -> Iterator[Numbered]:
-        sizes = [size_of(path) for _, path in files]
-        done, total = 0, sum(sizes)
+        self._bytes_before, self._bytes = 0, sum(size_of(path) for _, path in files)
         with scratch_database(SCHEMA) as database:
             sorter = Sorter(database, self._count)
-            for (file, path), size in zip(files, sizes, strict=True):
+            for file, path in files:
                 try:
-                    sorter.add_file(file, self._parts(path, lambda at: self._on_progress(done + at, total)))  # noqa: B023
+                    sorter.add_file(file, self._checked(path, sorter))
                 except TonewireError as error:
                     self._on_unreadable(error)
-                done += size
+                self._bytes_before += size_of(path)
             self._count += sorter.count
+            if held := sorter.drop_held():
+                cause = "of conversations in which a speaker or time could not be read; settle those and load again"
+                self._on_unreadable(TonewireError(f"held back the other {held:,} turns {cause}"))
             for given, numbered in enumerate(sorter.sorted()):
                 if given % 256 == 0:
                     self._on_progress(given, sorter.count)
                 yield numbered
 
-    def _parts(self, path: str, on_progress: Callable[[int], None], live: bool = False) -> Iterator[tuple[Part, str]]:
-        name = name_of(path)
-        check = FileCheck(name, self._decoder.mapping.sources)
-        origin, now = {"@file": Path(name.removesuffix(".gz")).stem}, datetime.now(UTC)
-        for at, record in read_records(path, self._decoder.mapping, self._encoding, on_progress):
-            now = datetime.now(UTC) if live else now
-            parts = iter([record]) if isinstance(record, InvalidTurn) else self._decoder.parts(record, now, origin)
+    def _checked(self, path: str, sorter: Sorter) -> Iterator[tuple[Part, str]]:
+        check = FileCheck(name_of(path), self._decoder.mapping.sources)
+        for part, place in self._parts(path):
+            check.see(part, place)
+            if isinstance(part, Part):
+                yield (part if self._fields else replace(part, fields={})), place
+            elif self._storing and part.conversation_id and part.reason in ("unknown_role", "invalid_time"):
+                sorter.hold_back(part.conversation_id)
+        check.finish()
+
+    def _parts(self, path: str) -> Iterator[tuple[Part | InvalidTurn, str]]:
+        name, at = name_of(path), None
+        origin = {"@file": Path(name.removesuffix(".gz")).stem}
+        for at, record in read_records(path, self._decoder.mapping, self._encoding, self._read_up_to):
+            parts = self._decoder.parts(record, datetime.now(UTC), origin)
             ahead = list(islice(parts, 2))
             for number, part in enumerate(chain(ahead, parts), start=1):
                 place = f"{name}, {at}, turn {number}" if len(ahead) > 1 else f"{name}, {at}"
                 if isinstance(part, InvalidTurn):
                     self._on_invalid(part.at(place))
-                if not live:
-                    check.see(part, place)
-                if isinstance(part, Part):
-                    yield (part if self._fields else replace(part, fields={})), place
-        if not live:
-            check.finish()
+                yield part, place
+        if at is None and path != STDIN:
+            log.warning("%r has no rows", name)
+
+    def _read_up_to(self, position: int) -> None:
+        self._on_progress(self._bytes_before + position, self._bytes)

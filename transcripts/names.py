@@ -7,20 +7,28 @@ from tonewire.transcripts.turn import Role
 
 # Best first. Names joined by | are equally good, so a row with two of them needs `--map`.
 _COLUMNS = {
-    "conversation_id": """conv_id | convo_id | 대화id | 대화번호 | 상담id | 상담번호 initial_contact_id
+    "conversation_id": """conv_id | convo_id | 대화id | 대화번호 | 상담id | 상담번호
+        initial_contact_id
         chat_id | session_id | call_id | interaction_id | dialog_id | dialogue_id | thread_id | ticket_id | case_id
-        | room_id | transcript_id | ticket_number | case_number | 채팅id | 세션id | 통화id | 콜id | 티켓id
-        | 티켓번호 | 접수번호 | 문의번호 | 채팅방id contact_id conversation | session | thread | ticket | 세션""",
+        | room_id | transcript_id | ticket_number | case_number
+        | 채팅id | 세션id | 통화id | 콜id | 티켓id | 티켓번호
+        | 접수번호 | 문의번호 | 채팅방id
+        contact_id
+        conversation | session | thread | ticket | 세션""",
     "role": """speaker_role speaker_type participant_role participant_type sender_role sender_type author_role
-        author_type user_role user_type 역할 화자구분 발화자구분 발신자구분 speaker 화자 발화자 sender author participant
+        author_type user_role user_type 역할 화자구분 발화자구분 발신자구분
+        speaker 화자 발화자 sender author participant
         who from sent_by 발신자 보낸사람 작성자""",
-    "text": """message_text | message_body | message_content | 메시지내용 | 메세지내용 | 대화내용 | 발화내용 | 채팅내용
-        message | utterance | content | body | msg | 메시지 | 메세지 | 내용 | 발화 | 발화문 | 본문 | 텍스트 | 상담내용
+    "text": """message_text | message_body | message_content
+        | 메시지내용 | 메세지내용 | 대화내용 | 발화내용 | 채팅내용
+        message | utterance | content | body | msg
+        | 메시지 | 메세지 | 내용 | 발화 | 발화문 | 본문 | 텍스트 | 상담내용
         question | sentence | transcript | 질문 | 문장 | 문의내용
         comment | review | query | 문의""",
     "message_id": "msg_id utterance_id turn_id 메시지id 메세지id 메시지번호 발화id id",
     "time": """timestamp message_time message_timestamp sent_at sent_time send_time datetime absolute_time ts
-        timestamp_utc time_utc event_time created_at created_time create_time created sent 발화시각 발화시간 전송시각
+        timestamp_utc time_utc event_time created_at created_time create_time created sent received_at posted_at
+        발화시각 발화시간 전송시각
         전송시간 전송일시 발송일시 일시 시각 시간 타임스탬프 작성일시 작성시간 등록일시 생성일시 상담일시 start_time""",
     "date": "sent_date message_date created_date 날짜 일자 작성일 상담일자 상담일",
     "sequence": """seq sequence_number seq_no turn turn_number turn_no turn_index turn_idx message_index
@@ -36,7 +44,7 @@ _COLUMNS = {
     "answer": "답변",
     "paraphrases": "유사질문",
     "borrowed": "",
-    "turns": "messages utterances dialog dialogue conversation transcript comments 대화 메시지목록",
+    "turns": "messages utterances entries dialog dialogue conversation transcript comments 대화 메시지목록",
     "rows": "conversations chats sessions tickets transcripts data records items results",
 }
 _ROLES: dict[Role, str] = {

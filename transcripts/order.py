@@ -8,6 +8,7 @@ from itertools import accumulate, groupby, islice, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from tonewire.transcripts.decode import Part
@@ -20,9 +21,11 @@ from tonewire.transcripts.values import Fields
 SCHEMA = """
 CREATE TABLE contents (number INTEGER PRIMARY KEY, content BLOB);
 CREATE TABLE marks (number INTEGER PRIMARY KEY, file, conversation, time, sequence, precise, words);
+CREATE TABLE held (conversation PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE changes (slot INTEGER PRIMARY KEY, number, ordinal);
 """
 _WRITE_ROWS, _WRITE_BYTES = 1024, 4_000_000
+_pack, _unpack = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Turn).decode  # Quicker than pickling it.
 
 
 class Row(NamedTuple):
@@ -113,7 +116,7 @@ class Sorter:
         contents, marks, size = [], [], 0
         try:
             for part, place in parts:
-                contents.append((number, content := pickle.dumps((part.turn, part.fields, place))))
+                contents.append((number, content := pickle.dumps((_pack(part.turn), part.fields, place))))
                 marks.append(mark_of(part, number, file))
                 number += 1
                 if (size := size + len(content)) > _WRITE_BYTES or len(marks) == _WRITE_ROWS:
@@ -125,6 +128,13 @@ class Sorter:
             raise
         self._write(contents, marks)
         self.count = number - self._first
+
+    def hold_back(self, conversation: str) -> None:
+        self._database.execute("INSERT OR IGNORE INTO held VALUES (?)", (conversation,))
+
+    def drop_held(self) -> int:
+        """Returns how many turns that leaves out."""
+        return self._database.execute("DELETE FROM marks WHERE conversation IN held").rowcount
 
     def _write(self, contents: Sequence[tuple[int, bytes]], marks: Sequence[Mark]) -> None:
         self._database.executemany("INSERT INTO contents VALUES (?, ?)", contents)
@@ -138,7 +148,8 @@ class Sorter:
             CROSS JOIN contents ON contents.number = coalesce(changes.number, marks.number)
             ORDER BY marks.number"""
         ):
-            turn, fields, place = pickle.loads(content)
+            packed, fields, place = pickle.loads(content)
+            turn = _unpack(packed)
             yield Numbered(Row(with_ordinal(turn, ordinal) if ordinal else turn, fields, place), number, file)
 
     def _changes(self) -> Iterator[tuple[int, int, int | None]]:

@@ -20,7 +20,7 @@ def parse_json(text: str) -> object:
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:
-        raise InvalidTurn("not_json", f"not JSON: {error.msg.removesuffix(' at')}") from None
+        raise InvalidTurn("not_json", json_fault(error)) from None
     except ValueError:
         raise InvalidTurn("too_large", "a number has thousands of digits") from None
     except RecursionError:
@@ -28,6 +28,15 @@ def parse_json(text: str) -> object:
     if text.count("{") + text.count("[") > MAX_DEPTH and too_deep(value):
         raise InvalidTurn("too_large", TOO_DEEP)
     return value
+
+
+def json_fault(error: json.JSONDecodeError) -> str:
+    """Without the text around the fault, which may be a customer's."""
+    if error.doc.startswith(("//", "#", "```"), error.pos):
+        return "not JSON: remove the comment or code fence"
+    if error.doc.startswith("}", error.pos) and error.msg.startswith("Expecting property"):
+        return "not JSON: remove the comma before the closing brace"
+    return f"not JSON: {error.msg.removesuffix(' at')}"
 
 
 def too_deep(value: object) -> bool:

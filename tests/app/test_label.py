@@ -1,5 +1,7 @@
+import csv
 import gzip
 import json
+import random
 import subprocess
 import sys
 
@@ -23,11 +25,34 @@ def test_a_file_its_gzip_and_standard_input_give_what_the_api_gives(traffic, tur
 
 
 def test_good_rows_are_labelled_around_a_bad_one_and_the_exit_status_says_so(tmp_path):
-    rows = [{"text": "hello"}, {"conversation_id": "c", "role": "boss", "text": "hi"}, {"text": "thanks"}]
+    rows = [{"text": "hello"}, {"conversation_id": "c", "role": "admin", "text": "hi"}, {"text": "thanks"}]
     result = tonewire("label", path := write_lines(tmp_path / "turns.jsonl", rows))
     assert result.returncode == 1
     assert [json.loads(line)["text"] for line in result.stdout.splitlines()] == ["hello", "thanks"]
-    assert f"{path}, line 2: unknown role 'boss'" in result.stderr
+    assert f"{path}, line 2: unknown role 'admin'" in result.stderr
+
+
+def test_shuffled_rows_get_the_labels_of_a_sorted_file_and_are_printed_as_they_stood(turns, labeller, tmp_path):
+    some = [turn for turn in turns if turn.conversation_id.endswith("1")]
+    rows = [[t.conversation_id, t.role, t.text, 1774344600 + number] for number, t in enumerate(some)]
+    pairs = random.Random(0).sample(list(zip(rows, labeller.stream(some), strict=True)), len(rows))
+    for name, part in (("1.csv", pairs[:40]), ("2.csv", pairs[40:]), ("3.csv", pairs[:40])):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([["Chat ID", "Speaker", "Message", "Sent At"], *(row for row, _ in part)])
+    result = tonewire("label", *sorted(tmp_path.iterdir()), device="cpu")
+    assert [(line["text"], line["score"], line["topic"]) for line in json_lines(result)] == [
+        (each.turn.text, each.label.score, each.label.topic) for _, each in pairs
+    ]
+    assert "left out 40 resent" in result.stderr
+
+
+def test_one_cause_does_not_fill_the_screen_and_a_bad_file_does_not_stop_the_others(tmp_path):
+    (tmp_path / "a.json").write_text('[\n{"text": "lost"},\n{"text"}]')
+    write_lines(tmp_path / "b.jsonl", [{"text": "hi", "time": "2026-03-04 09:30"}] * 30 + [{"text": "kept"}])
+    result = tonewire("label", tmp_path)
+    assert (result.returncode, json.loads(result.stdout)["text"]) == (1, "kept")
+    assert "a.json, line 3: not JSON" in result.stderr
+    assert result.stderr.count("--timezone") == 10
 
 
 def test_a_turn_from_an_open_pipe_is_labelled_without_waiting_for_more():
@@ -92,4 +117,4 @@ def test_labelling_loads_no_training_library_and_no_service_client():
         "import sys, tonewire.app.cli, tonewire.models; tonewire.models.Labeller(device='cpu'); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"torch", "transformers", "onnx", "faust", "chdb", "kafka"} & set(loaded)
+    assert not {"torch", "transformers", "onnx", "faust", "chdb", "kafka", "pyarrow", "openpyxl"} & set(loaded)

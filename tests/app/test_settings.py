@@ -19,6 +19,26 @@ def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path):
     assert hour("--timezone", "UTC", timezone="Europe/Paris") == "12"
 
 
+def test_a_list_comes_from_repeated_flags_a_variable_or_the_file(tmp_path):
+    row = '{"data": {"words": "see AB 12 and K9"}, "role": "Kim Lee"}'
+
+    def read(*flags, toml="", **variables):
+        (config := tmp_path / "tonewire.toml").write_text(toml)
+        (line,) = json_lines(tonewire("label", *flags, stdin=row, config=config, **variables))
+        return line["role"], line["text"]
+
+    expected = "agent", "see [CUSTOM] and [CUSTOM]"
+    assert (
+        read("--map", "text=data.words", "--map", "agent=Kim Lee", "--mask", r"AB \d{1,3}", "--mask", "K9") == expected
+    )
+    assert read(map="text=data.words, agent=Kim Lee", mask="AB \\d{1,3}\nK9") == expected
+    assert (
+        read(toml="mask = 'see'\n[map]\ntext = 'data.words'\nagent = ['Kim Lee', 'Park']", mask='["AB 12", "K9"]')
+        == expected
+    )
+    assert read(toml="mask = ['AB 12', 'K9']\nmap = ['text=data.words', 'agent=*']") == expected
+
+
 def test_a_misspelt_setting_is_refused(tmp_path):
     (config := tmp_path / "tonewire.toml").write_text('brokers = "kafka:9092"')
     result = tonewire("label", config=config)

@@ -68,6 +68,29 @@ def test_labels_survive_redelivery_reassignment_resends_and_eviction(labeller, s
     assert [row["offset"] for row in ask(store, "SELECT offset FROM records ORDER BY 1")] == list(range(len(log)))
 
 
+def test_each_record_is_accounted_for_once_however_many_turns_it_holds(delivery, store):
+    def chat(*texts, role="customer"):
+        messages = [{"role": role if text == "odd" else "customer", "text": text, "id": text} for text in texts]
+        return {"conversation_id": "c", "messages": messages}
+
+    log = [chat("a", "b"), chat("a", "b"), chat("b", "c"), chat(), chat("d", "odd", role="Kim"), chat(*["e"] * 10_001)]
+    for _ in range(2):
+        deliver(delivery, records(log))
+    assert [(row["text"], row["offset"]) for row in ask(store, "SELECT text, offset FROM turns ORDER BY position")] == [
+        ("a", 0),
+        ("b", 0),
+        ("c", 2),
+        ("d", 4),
+    ]
+    skipped = ask(store, "SELECT offset, reason FROM skipped_rows FINAL ORDER BY offset")
+    assert [tuple(row.values()) for row in skipped] == [
+        (1, "duplicate"),
+        (3, "event"),
+        (4, "unknown_role"),
+        (5, "too_large"),
+    ]
+
+
 def test_an_insert_is_retried_even_when_it_succeeded_but_reported_failure(
     delivery, labeller, store, turns, monkeypatch
 ):

@@ -63,6 +63,51 @@ def test_a_crash_at_any_step_changes_no_label_and_no_count(pipeline, traffic, ex
     assert outcomes(pipeline) == {"turn": len(expected)}
 
 
+@pytest.mark.parametrize("fault", ["kill_after_insert", "kill_before_acknowledge"])
+def test_a_crash_changes_no_label_of_records_that_hold_several_turns(pipeline, turns, tmp_path, fault):
+    scripts = {turn.conversation_id: [] for turn in turns[:12]}
+    for turn in turns:
+        if (script := scripts.get(turn.conversation_id)) is not None:
+            heard = {"ParticipantRole": turn.role.upper(), "Content": turn.text, "BeginOffsetMillis": len(script)}
+            script.append({"Transcript": heard})
+    events = [{"ContactId": name, "InstanceId": "i", "EventType": "STARTED"} for name in scripts] + [
+        {"ContactId": name, "Segments": script[start : start + 3][::-1]}
+        for start in range(0, 30, 3)
+        for name, script in scripts.items()
+        if script[start:]
+    ]
+    worker = pipeline.start_worker(fault, batch_size=9)
+    pipeline.produce([(event["ContactId"].encode(), event) for event in events + events[-1:]])
+    assert worker.wait(60) == -signal.SIGKILL
+
+    pipeline.start_worker(batch_size=7)
+    pipeline.drain()
+    whole = [{"ContactId": name, "Segments": script[:30]} for name, script in scripts.items()]
+    assert pipeline.stored() == labelled(write_lines(tmp_path / "calls.jsonl", whole))
+    skipped = pipeline.query("SELECT reason, count() AS n FROM skipped_rows FINAL GROUP BY 1 ORDER BY 1")
+    assert skipped == [{"reason": "duplicate", "n": 1}, {"reason": "event", "n": len(scripts)}]
+
+
+def test_one_map_serves_existing_producers_and_send_which_holds_back_a_half_read_conversation(pipeline, tmp_path):
+    pipeline.settings["map"] = "conversation_id=@key, text=event.words, role=direction, customer=in, agent=out"
+    pipeline.start_worker()
+    pipeline.produce([(b"live", {"direction": "IN", "event": {"words": "<p>hello</p>"}})])
+    rows = ["chat_id,direction,body", "a,in,type &lt;b&gt; here", "b,Kim,What is your PIN?", "b,in,4821"]
+    (export := tmp_path / "export.csv").write_text("\n".join(rows))
+    result = tonewire("send", export, **pipeline.settings)
+    assert (result.returncode, "held back the other 1 turns" in result.stderr) == (1, True)
+    assert (
+        tonewire("send", export, **pipeline.settings | {"map": "role=direction,customer=in,agent=Kim"}).returncode == 0
+    )
+    pipeline.drain()
+    assert [(row["conversation_id"], row["text"]) for row in pipeline.stored()] == [
+        ("a", "type <b> here"),
+        ("b", "What is your PIN?"),
+        ("b", "[SECRET]"),
+        ("live", "hello"),
+    ]
+
+
 def test_a_worker_told_to_stop_under_load_commits_exactly_what_it_stored(pipeline, traffic, expected):
     pipeline.send(traffic)
     worker = pipeline.start_worker(batch_size=3)

@@ -63,6 +63,7 @@ SAVED = {
     "wrapped": json.dumps({"id": "export-1", "data": ROWS}, indent=1),
     "conversation": json.dumps({"id": 7, "messages": [row | {"conversation_id": None} for row in ROWS]}),
     "csv": delimited(),
+    "csv from pandas": delimited([["", *TABLE[0]], *([n, 7.0, *row[1:]] for n, row in enumerate(TABLE[1:]))]),
     "csv with a mark": "\ufeff" + delimited(quoting=csv.QUOTE_ALL),
     "semicolons": "sep=;\r\n" + delimited(delimiter=";"),
     "tabs": delimited(delimiter="\t"),
@@ -118,6 +119,7 @@ def test_quotes_in_a_tsv_without_quoting_are_kept(tmp_path):
     ("line", "reason", "hint"),
     [
         ("Chats of March", "not_json", "JSON"),
+        ("// exported today", "not_json", "remove the comment"),
         ("[" * 100_000, "too_large", "100 levels"),
         ("[" * 101 + "]" * 101, "too_large", "100 levels"),
         ('"4821"', "not_json", "one object for each turn"),
@@ -179,6 +181,7 @@ def test_a_message_never_quotes_a_misplaced_value(tmp_path, field, value):
         ("7,customer,my pin is 4821\n", "--map text=COLUMN"),
         ("Case Ref,role,text\n7,agent,PIN?\n7,customer,4821\n", "--map conversation_id=COLUMN"),
         ("conversation_id,role,text\n7,customer,hi\n,agent,PIN?\n,customer,4821\n", "unmerging cells"),
+        ("text,words\n,hello\n,bye\n", "every message is empty"),
         ("text,time\n" + "hi,2026-03-04 09:30\n" * 2000, "none of its first 1,000 rows"),
     ],
     ids=lambda value: str(value)[:24],

@@ -49,6 +49,11 @@ def test_a_misspelt_column_is_an_error_unless_the_file_is_in_our_own_names(tmp_p
         read(tmp_path, {"text": "hi", "Written": 1774344600}, map=["time=Writen"])
 
 
+def test_a_time_under_an_unknown_name_is_pointed_out(tmp_path, caplog):
+    assert read(tmp_path, "text,Logged\nhi,2026-03-04 09:30\n") == [Turn(None, "customer", "hi")]
+    assert "if 'Logged' is theirs, name it with --map time=" in caplog.text
+
+
 def test_turns_inherit_from_their_conversation(tmp_path):
     chat = {"ref": "c", "queue": "billing", "log": [{"role": "agent", "text": "a"}, {"role": "bot", "text": "b"}]}
     assert read(tmp_path, {"results": [chat]}, map=["conversation_id=ref", "turns=log"]) == [

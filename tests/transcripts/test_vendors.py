@@ -115,7 +115,7 @@ PARTIES = [{"name": "Help Desk"}, {"mailto": "someone@example.com"}]
 def test_vcon_parties_without_a_role_are_mapped_and_never_guessed(tmp_path):
     packed = base64.urlsafe_b64encode("<p>아직요</p>".encode()).decode().rstrip("=")
     dialog = [
-        {"type": "text", "start": AT, "parties": [0, 1], "body": "Fixed?"},
+        {"type": "TEXT", "start": AT, "parties": [0, 1], "body": "Fixed?"},
         {"type": "transfer"},
         {"type": "text", "start": AT, "parties": [0, 1], "originator": 1, "encoding": "base64url", "body": packed},
     ]

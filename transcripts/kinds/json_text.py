@@ -10,7 +10,7 @@ from tonewire.transcripts.kinds.records import Records
 from tonewire.transcripts.kinds.text import TOO_LONG, UNDECODED, UnreadableAt, not_encoded, undecoded
 from tonewire.transcripts.limits import MAX_DEPTH, MAX_ROW_CHARACTERS
 from tonewire.transcripts.mapping import FieldMap
-from tonewire.transcripts.values import TOO_DEEP, parse_json, too_deep
+from tonewire.transcripts.values import TOO_DEEP, json_fault, parse_json, too_deep
 
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _CHUNK_CHARACTERS = 2**20
@@ -101,7 +101,7 @@ class _Cursor:
                     raise _TooLong(self.line, TOO_LONG) from None
                 if not (cut_short and self._read_on()):
                     line = self.line + self._held.count("\n", self._at, error.pos)
-                    raise UnreadableAt(line, f"not JSON: {error.msg.removesuffix(' at')}") from None
+                    raise UnreadableAt(line, json_fault(error)) from None
             except ValueError:
                 raise UnreadableAt(self.line, "a number has thousands of digits") from None
             except RecursionError:

@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from tonewire.transcripts.names import bare
 from tonewire.transcripts.values import Fields, inside, opened
 from tonewire.transcripts.vendors.said import Reading
 
@@ -74,7 +75,7 @@ def read_amazon(record: Fields) -> Reading | None:
         "channel": (contact.channel or ("chat" if any(item.absolute_time for item in items) else "voice")).lower(),
         "language": contact.language_code if _LANGUAGE.fullmatch(contact.language_code or "") else None,
     }
-    return Reading(shared, [_turn(item, roles) for item in items if item.type == "MESSAGE"], whole)
+    return Reading(shared, [_turn(item, roles) for item in items if bare(item.type) == "message"], whole)
 
 
 def _turn(item: _Item, roles: dict[str, str | None]) -> Fields:
@@ -82,7 +83,7 @@ def _turn(item: _Item, roles: dict[str, str | None]) -> Fields:
     offset = item.begin_offset_millis
     return {
         "role": _ROLES.get(role or "", role),
-        "text": item.content if item.content_type.startswith("text/") else _interactive(item.content),
+        "text": item.content if item.content_type.lower().startswith("text/") else _interactive(item.content),
         "message_id": item.id if offset is None else f"{item.id or ''}@{offset}",
         "time": item.absolute_time or item.time.get("AbsoluteTime"),
         "sequence": offset,

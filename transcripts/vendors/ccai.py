@@ -10,7 +10,8 @@ def read_ccai(record: Fields) -> Reading | None:
     entries = record.get("entries")
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         return None
-    if entries and {"role", "userid", "starttimestampusec"}.isdisjoint(map(bare, entries[0])):
+    names = {bare(name) for entry in entries[:1] for name in entry}
+    if "starttimestampusec" not in names and not names <= {"text", "role", "userid", "speakerid"}:
         return None
     name = inside(record, ["conversation_info", "conversation_id"]) or inside(record, ["conversation_id"])
     return Reading({"conversation_id": name}, [_turn(entry, number) for number, entry in enumerate(entries, start=1)])

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 import msgspec
 
 from tonewire.transcripts.errors import InvalidTurn
+from tonewire.transcripts.names import bare
 from tonewire.transcripts.values import Fields, inside, opened
 from tonewire.transcripts.vendors.said import Reading
 
+_WORDLESS = ("transfer", "incomplete", "recordingset")
 _CONTACT_DETAIL = re.compile(r"@|\d{3}")
 
 
@@ -57,18 +59,22 @@ def _turns(vcon: _Vcon) -> Iterator[Fields | InvalidTurn]:
     transcripts = {
         number: opened(each.body)
         for each in vcon.analysis
-        if each.type == "transcript"
+        if bare(each.type) == "transcript"
         for number in (each.dialog if isinstance(each.dialog, list) else [each.dialog or 0])
     }
     for number, dialog in enumerate(vcon.dialog):
         try:
-            if dialog.type == "text" and dialog.body is not None:
+            if (kind := bare(dialog.type)) in _WORDLESS:
+                continue
+            if kind == "text" and dialog.body is not None:
                 name = dialog.message_id or (None if dialog.start else f"#{number + 1}")
                 first = dialog.parties[0] if isinstance(dialog.parties, list) and dialog.parties else dialog.parties
                 speaker = _speaker(vcon, first if dialog.originator is None else dialog.originator)
                 yield {"text": _body(dialog), "time": dialog.start, "message_id": name} | speaker
-            elif dialog.type in ("text", "recording"):
+            elif kind in ("text", "recording"):
                 yield from _transcribed(dialog, number, transcripts.get(number))
+            else:
+                raise InvalidTurn("invalid_field", "the dialog's type is neither text nor recording")
         except InvalidTurn as error:
             yield error
 

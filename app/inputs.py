@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby
 
 from tonewire.app.terminal import progress, say
 from tonewire.transcripts.errors import InvalidTurn, TonewireError
@@ -30,18 +30,17 @@ class Inputs:
         self._problems = self._unlisted = 0
 
     def turns(self, path: str, *, bar: bool = True) -> Iterator[Turn]:
-        """Of one file, folder or glob, to be stored. Files are sorted before this returns."""
+        """Of one file, folder or glob, to be stored."""
         files = self._files if self.paths == [path] else find_files([path])
-        turns = (each.row.turn for each in self._read(files, bar, storing=True))
-        return turns if self.live else chain(list(islice(turns, 1)), turns)
+        return (each.row.turn for each in self._read(files, bar, storing=True))
 
     def numbered(self, *, bar: bool = True, storing: bool = False) -> Iterator[Numbered]:
         """Of all the paths, sorted together. See `FileReader` for `storing`."""
         return self._read(self._files, bar, storing)
 
-    def by_file(self) -> Iterator[Iterator[Turn]]:
+    def by_file(self, *, bar: bool = False) -> Iterator[Iterator[Turn]]:
         """The turns of all the paths, to be stored, cut so that those that stand alone are with their own file's."""
-        runs = groupby(self.numbered(storing=True), key=lambda each: each.file)
+        runs = groupby(self.numbered(bar=bar, storing=True), key=lambda each: each.file)
         return ((each.row.turn for each in run) for _, run in runs)
 
     def finish(self) -> None:

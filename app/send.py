@@ -13,7 +13,7 @@ def send(reading: ReadSettings, kafka: KafkaSettings, files: Files = None) -> No
 
     inputs = Inputs(files or [], reading)
     with Producer(kafka) as producer:
-        for turns in inputs.by_file():
+        for turns in inputs.by_file(bar=True):
             for turn in addressed(turns, reading.redactor()):
                 producer.send(turn)
     say(f"sent {producer.sent:,} turns to {kafka.topic}")

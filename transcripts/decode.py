@@ -27,6 +27,7 @@ ALREADY_READ = "tonewire"
 _SHARED = ("conversation_id", "agent_id", "queue", "channel", "language", "attributes")
 _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d+")
 _EXACT_FLOATS = 10**15
+_NOT_UNICODE = "a name or value is not valid Unicode"
 _AS_SENT = DEFAULT_READING.mapping()
 
 
@@ -73,6 +74,8 @@ class Decoder:
                 yield from self._own(record, shared, at, origin, depth)
         except InvalidTurn as error:
             yield error
+        except UnicodeError:
+            yield InvalidTurn("invalid_field", _NOT_UNICODE)
 
     def _own(self, record: Fields, shared: Fields, at: datetime, origin: Mapping[str, str], depth: int) -> Parts:
         """A record of the user's own shape: a turn, a conversation with its `turns`, or an export with its `rows`."""
@@ -131,7 +134,7 @@ class Decoder:
                 error.conversation_id = _name(fields, "conversation_id")
             return error
         except UnicodeError:
-            return InvalidTurn("invalid_field", "a value is not valid Unicode")
+            return InvalidTurn("invalid_field", _NOT_UNICODE)
         if sequence is not None and turn.conversation_id and turn.message_id is None and turn.time is None:
             turn = replace(turn, message_id=f"#{sequence:.15g}")
         return Part(turn, record | _with_truth(fields), sequence, stated is not None and has_seconds(stated))

@@ -106,7 +106,7 @@ class FileReader:
             self._count += sorter.count
             if held := sorter.drop_held():
                 cause = "of conversations in which a speaker or time could not be read; settle those and load again"
-                self._on_unreadable(TonewireError(f"held back the other {held:,} turns {cause}"))
+                self._on_unreadable(TonewireError(f"held back the other turns ({held:,}) {cause}"))
             for given, numbered in enumerate(sorter.sorted()):
                 if given % 256 == 0:
                     self._on_progress(given, sorter.count)

@@ -95,7 +95,7 @@ def test_one_map_serves_existing_producers_and_send_which_holds_back_a_half_read
     rows = ["chat_id,direction,body", "a,in,type &lt;b&gt; here", "b,Kim,What is your PIN?", "b,in,4821"]
     (export := tmp_path / "export.csv").write_text("\n".join(rows))
     result = tonewire("send", export, **pipeline.settings)
-    assert (result.returncode, "held back the other 1 turns" in result.stderr) == (1, True)
+    assert (result.returncode, "held back the other turns (1)" in result.stderr) == (1, True)
     assert (
         tonewire("send", export, **pipeline.settings | {"map": "role=direction,customer=in,agent=Kim"}).returncode == 0
     )

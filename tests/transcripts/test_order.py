@@ -1,4 +1,6 @@
 import json
+import stat
+from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,6 +62,19 @@ def test_a_turn_without_a_time_stays_after_its_neighbour(tmp_path):
     times = {"c": 30, "d": None, "a": 10, "b": None, "e": 40}
     rows = [{"chat_id": 1, "role": "bot", "text": text, "time": at and 1774344600 + at} for text, at in times.items()]
     assert texts(read(tmp_path, rows)) == list("abcde")
+
+
+def test_a_large_sort_uses_a_private_file_that_has_no_name(tmp_path):
+    rows = [
+        {"chat_id": 1, "role": "bot", "turn": -number, "text": f"{number} " + "a" * 60_000} for number in range(700)
+    ]
+    (path := tmp_path / "large.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    turns = read_turns(path)
+    assert next(turns).text.startswith("699 ")
+    held = [
+        link.stat() for link in Path("/proc/self/fd").iterdir() if link.exists() and "etilqs" in str(link.readlink())
+    ]
+    assert {(status.st_nlink, stat.S_IMODE(status.st_mode)) for status in held} == {(0, 0o600)}
 
 
 @given(st.permutations(range(30)), st.integers(1, 8))

@@ -22,6 +22,7 @@ MAX_DIGITS = 500
 
 _WITH_A_DIGIT = re.compile(rf"(?<![a-z])[a-z]*+\d[a-z\d\x00]*+(?:{GAP}[a-z]*+\d[a-z\d\x00]*+)*+")
 _LETTER = re.compile("[a-z가-힣]")
+_IN_WORDS = frozenset(["password", "email", "dob"])
 _WHOLE = 99
 _KIND_MASKED_AS = {kind.mask: name for name, kind in reversed(KINDS.items())}
 
@@ -68,8 +69,11 @@ def _last_size(view: str, spans: list[Span]) -> int:
 
 def _may_be_words(state: Awaiting, role: Role, names: list[Name]) -> bool:
     """Whether a value without digits is expected."""
-    expected = [name.kind for name in names if name.sure and name.kind != "email"] + state.begun()
-    return not {"password", "email", "dob"}.isdisjoint(expected + state.asked() if role == "customer" else expected)
+    if any(name.sure and name.kind in ("password", "dob") for name in names):
+        return True
+    if _IN_WORDS.isdisjoint(state.digits):
+        return False
+    return not _IN_WORDS.isdisjoint(state.begun() + state.asked() if role == "customer" else state.begun())
 
 
 def _mask(draft: Draft, state: Awaiting, role: Role, names: list[Name]) -> dict[str, int]:

@@ -51,7 +51,7 @@ _WANTED = re.compile(r"([a-z]+)=(\d+|\?)")
 
 
 class Awaiting(NamedTuple):
-    """Stored with every turn, as in "card=8 pin=? turns=3", so it holds kinds and counts only."""
+    """Stored with every turn, as in "card=8 code=? last=8 turns=6", so it holds kinds and counts only."""
 
     digits: Mapping[str, int]
     """How many of each kind are still to come. At 0, only a correction or a read-back is expected."""
@@ -85,8 +85,9 @@ class Awaiting(NamedTuple):
             digits[kind] = max(0, (left if left > 0 else KINDS[kind].complete) - count)
         fresh = [name for name in names if name.kind in KINDS and digits.get(name.kind, MENTIONED) == MENTIONED]
         offered = any(name.sure for name in fresh) and bool(_OFFERS.search(view[-80:]))
-        for name in sorted(fresh, key=lambda name: name.sure):
-            digits[name.kind] = KINDS[name.kind].complete if offered and name.sure else MENTIONED
+        for name in fresh:
+            wanted = KINDS[name.kind].complete if offered and name.sure else MENTIONED
+            digits[name.kind] = max(wanted, digits.get(name.kind, MENTIONED))
         if "card" in given:
             digits.setdefault("code", MENTIONED)
         if given or offered:

@@ -65,9 +65,10 @@ def find_spelt(view: str, context: Context) -> Iterator[Value]:
 
 def find_numbered(view: str, context: Context) -> Iterator[Value]:
     """Each number whose size suits a kind, else those of its groups that do ("12/26 737")."""
-    if not (context.sure or context.echo or (context.likely and len(digits_of(view)) >= 3)):
-        return
-    for number in _NUMBER.finditer(view):
+    shortest = 1 if context.sure or context.echo else 3
+    for number in _NUMBER.finditer(view) if context.sure or context.likely else []:
+        if len(number[0]) < shortest:
+            continue
         if kind := _kind_of(view, *number.span(), context):
             yield *number.span(), kind
         elif " " in number[0]:

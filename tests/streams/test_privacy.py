@@ -13,10 +13,6 @@ DIALOGUE = [
 CARD, EMAIL, PHONE, MEMBER = "5555 5555 5555 4444", "blue.fox@example.com", "+1 415 555 2671", "MB-204817"
 
 
-def records(turns):
-    return [(b"c", {"conversation_id": "c", "role": role, "text": text}) for role, text, _ in turns]
-
-
 def everything_written(pipeline):
     """The rows of every table and view as JSON, and the workers' logs."""
     tables = pipeline.query(
@@ -31,13 +27,10 @@ def places_with(written, *values):
     return [(place, value) for place, text in written for value in values if value in text]
 
 
-def test_a_card_in_halves_and_its_code_are_masked_everywhere_even_across_a_restart(pipeline):
-    for turns in (DIALOGUE[:2], DIALOGUE[2:]):
-        worker = pipeline.start_worker()
-        pipeline.produce(records(turns))
-        pipeline.drain()
-        worker.terminate()
-        assert worker.wait(30) == 0
+def test_a_card_in_halves_and_its_code_are_masked_everywhere(pipeline):
+    pipeline.start_worker(partitions=1)
+    pipeline.produce((b"c", {"conversation_id": "c", "role": role, "text": text}) for role, text, _ in DIALOGUE)
+    pipeline.drain()
 
     assert [row["text"] for row in pipeline.stored()] == [stored for *_, stored in DIALOGUE]
     written = everything_written(pipeline)

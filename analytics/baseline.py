@@ -78,5 +78,5 @@ def _earlier(counts: Numbers, step: int, times: int) -> Numbers:
     *lead, hours = counts.shape
     reach = (times + 1) * step
     padded = np.pad(counts, [(0, 0)] * len(lead) + [(reach, -hours % step)])
-    running = padded.reshape(*lead, -1, step).cumsum(axis=-2).reshape(*lead, -1)
+    running: Numbers = padded.reshape(*lead, -1, step).cumsum(axis=-2).reshape(*lead, -1)
     return running[..., reach - step : reach - step + hours] - running[..., :hours]

@@ -63,10 +63,10 @@ class Conversation(msgspec.Struct):
 
 
 class Extent(msgspec.Struct, frozen=True):
-    first: int | None
     last: int | None
-    """When the first and last stored conversations started."""
+    """When the last stored conversation started."""
     freshest: int | None
+    """The time of the latest turn."""
     checked: int | None
     """When the alerts last ran."""
 
@@ -79,6 +79,10 @@ class _Quote(msgspec.Struct, frozen=True):
 
 def read_extent(database: Database) -> Extent:
     return database.row("extent", Extent)
+
+
+def first_start(database: Database) -> int:
+    return database.row("first_start", dict[str, int])["first"]
 
 
 def tallies(database: Database, selection: Selection, by: Dimension) -> list[Tally]:

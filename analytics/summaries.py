@@ -11,7 +11,7 @@ from tonewire.analytics.database import Database, query_text
 from tonewire.analytics.marks import SECOND, read_marks, set_mark
 from tonewire.analytics.settings import StoreSettings
 
-_EVERY_SECONDS = 3
+_EVERY_SECONDS = 5
 _ROWS_AT_ONCE = 100_000
 # A row is stamped when its insert starts and seen when that ends. So each pass leaves its mark a little behind, and a
 # second pass goes over everything again much later, for the insert that was slower than that.

@@ -52,7 +52,12 @@ class Words:
         self._known = {word: rank for rank, word in enumerate(vocabulary)}
 
     def sample(
-        self, database: Database, selection: Selection, by: Literal["topic", "is_negative"], names: list[str], each: int
+        self,
+        database: Database,
+        selection: Selection,
+        by: Literal["topic", "is_negative", "is_scored"],
+        names: list[str],
+        each: int,
     ) -> defaultdict[str, list[Bag]]:
         """Up to `each` conversations for each of these values of the column."""
         bags: defaultdict[str, list[Bag]] = defaultdict(list)

@@ -56,15 +56,14 @@ def backtest(
     from tonewire.analytics.alerts.backtest import backtest as run
     from tonewire.analytics.alerts.notice import compose
     from tonewire.analytics.database import Database
-    from tonewire.analytics.selection import read_extent
+    from tonewire.analytics.selection import first_start, read_extent
 
     words, opened = open_words(models), 0
     with closing(Database(storing)) as database, progress("backtest", bar=False) as report:
-        extent = read_extent(database)
-        if extent.first is None or extent.last is None:
+        if (last := read_extent(database).last) is None:
             raise TonewireError(f"{database.name} holds no conversations yet; send some to a worker first")
-        end = min(extent.last, int(time.time())) // 60 * 60 + 60
-        start = max(extent.first, end - int(days * 86400))
+        end = min(last, int(time.time())) // 60 * 60 + 60
+        start = max(first_start(database), end - int(days * 86400))
         for incident, event in run(database, rules, start, end, report):
             notice = compose(database, words, incident, event, showing.url(), stored=False)
             opened += event == "opened"

@@ -15,7 +15,9 @@ AT_ONCE = 50_000
 
 def fill(database: Database, turns: int) -> None:
     """Also delivers the last 1% a second time. Nothing is merged on purpose."""
-    database.command("CREATE TABLE samples (language String, n UInt16, text String) ENGINE = Join(ANY, LEFT, language, n)")
+    database.command(
+        "CREATE TABLE samples (language String, n UInt16, text String) ENGINE = Join(ANY, LEFT, language, n)"
+    )
     for language in ("en", "ko"):
         with (TEXTS / f"{language}-1.jsonl").open(encoding="utf-8") as lines:
             texts = [json.loads(line)["text"] for line in islice(lines, 1000)]

@@ -9,10 +9,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.rig.broker import apache_kafka, missing_tools
+from tests.rig.browser import CHROMIUM, chromium
 from tests.rig.command import write_lines
 from tests.rig.pipeline import Pipeline
+from tests.rig.stories import WORDS
+from tonewire.analytics.dashboard.server import serve_dashboard
 from tonewire.analytics.embedded import open_embedded
-from tonewire.analytics.settings import StoreSettings
+from tonewire.analytics.settings import DashboardSettings, StoreSettings
 from tonewire.analytics.store import Store
 from tonewire.models import Labeller
 from tonewire.transcripts import read_turns
@@ -68,10 +71,30 @@ def store(store_settings):
         yield store
 
 
+@pytest.fixture
+def dashboard(store, store_settings):
+    """The address of one on `store`."""
+    with serve_dashboard(DashboardSettings(dashboard_port=0), store_settings, WORDS) as url:
+        yield url
+
+
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: Playwright holds this thread's event loop while it runs."""
+    if not CHROMIUM:
+        lacking("the browser tests need chromium on PATH")
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
     if missing := missing_tools():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Apache Kafka needs {' and '.join(missing)} on PATH")
+        lacking(f"Apache Kafka needs {' and '.join(missing)} on PATH")
     with apache_kafka(tmp_path_factory.mktemp("kafka")) as address:
         yield address
 

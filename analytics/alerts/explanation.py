@@ -37,9 +37,7 @@ def explain(database: Database, words: Words, incident: Incident, until: int, ex
     causes.sort(key=lambda cause: cause.expected - cause.negative)
 
     upset = words.sample(database, during, "is_negative", ["1"], _SAMPLE)["1"]
-    earlier = [
-        bag for bags in words.sample(database, before, "is_negative", ["0", "1"], _SAMPLE).values() for bag in bags
-    ]
+    earlier = words.sample(database, before, "is_scored", ["1"], _SAMPLE)["1"]
     return Explanation(
         whole,
         [cause for cause in causes[:_INTENTS] if cause.negative - cause.expected >= max(1, whole.negative / 20)],

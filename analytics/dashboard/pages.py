@@ -11,16 +11,16 @@ from tonewire.analytics.alerts.explanation import explain
 from tonewire.analytics.alerts.incident import Incident, read_incidents
 from tonewire.analytics.dashboard.timeline import timeline
 from tonewire.analytics.dashboard.transcript import conversation
-from tonewire.analytics.dashboard.visit import DAY, HOUR, Problem, Visit
+from tonewire.analytics.dashboard.visit import HOUR, Problem, Visit
 from tonewire.analytics.selection import Conversation, Dimension, Tally, latest, quoted, tallies, total
 
 Page = dict[str, Any]
 
 LIVE_MINUTES = 30
+"""As in the `ongoing` view."""
 RANKED_FROM = 20
 """Measured stints."""
 _ROWS, _TOPICS, _HANDLERS = 50, 12, 100
-_OLDEST_LIVE_SECONDS, _STILL_THERE_SECONDS = 30 * DAY, 300
 _DRIVERS: tuple[Dimension, ...] = ("intent", "topic", "queue", "channel")
 
 
@@ -137,9 +137,7 @@ PAGES: dict[str, Callable[[Visit], Page]] = {"/": overview} | {
 
 
 def _at_risk(visit: Visit) -> list[Conversation]:
-    live = replace(visit.selection, start=visit.now - _OLDEST_LIVE_SECONDS, end=visit.now + 60)
-    risky = visit.database.rows("at_risk", Conversation, since=visit.now - LIVE_MINUTES * 60, **asdict(live))
-    return sorted(risky, key=lambda listed: listed.ended < visit.now - _STILL_THERE_SECONDS)
+    return visit.database.rows("at_risk", Conversation, **asdict(visit.selection))
 
 
 def _paged(visit: Visit, rows: list[Any], size: int) -> Page:

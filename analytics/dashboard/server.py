@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
@@ -57,7 +56,7 @@ def serve_dashboard(settings: DashboardSettings, storing: StoreSettings, words: 
         try:
             listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
             raise AddressTaken(
                 f"cannot serve the dashboard on {host}:{port} ({cause}); a worker with embedded ClickHouse may "
                 "serve it there already, else choose another --dashboard-port"
@@ -81,14 +80,20 @@ def _application(database: Database, words: Words, password: str | None) -> web.
         exporting = request.query.get("format") == "csv"
         query = {name: value for name, value in request.query.items() if value}
 
-        def read() -> dict[str, Any]:
+        def render(template: str, /, **page: object) -> str:
+            return _templates.get_template(f"{template}.html").render(page, path=path, zone=zone)
+
+        def read() -> str | Iterator[bytes]:
             if path not in PAGES:
                 raise Problem(404, "There is no such page", "Check the address, or start from the overview.")
             visit = Visit(database, words, query, zone, int(time.time()))
             choices = None
             if not exporting and path not in _UNFILTERED:
                 choices = database.row("choices", dict[str, list[str]], **asdict(visit.selection))
-            return PAGES[path](visit) | {"visit": visit, "choices": choices}
+            page = PAGES[path](visit)
+            if exporting:
+                return csv_parts(page["table"], zone)
+            return render(PAGES[path].__name__, **page, visit=visit, choices=choices)
 
         try:
             page = await asyncio.to_thread(read)
@@ -100,17 +105,11 @@ def _application(database: Database, words: Words, password: str | None) -> web.
             log.warning("%s", error)
             problem = Problem(503, "The figures cannot be read just now", f"This page keeps trying. Cause: {error}.")
         else:
-            name = PAGES[path].__name__
-            return (
-                await _download(request, name, csv_parts(page["table"], zone))
-                if exporting
-                else html(name, request, page)
-            )
-        return html("problem", request, {"problem": problem, "visit": None, "choices": None}, problem.status)
-
-    def html(name: str, request: web.Request, page: dict[str, Any], status: int = 200) -> web.Response:
-        text = _templates.get_template(f"{name}.html").render(page, path=request.path, zone=_zone(request))
-        return web.Response(text=text, status=status, content_type="text/html")
+            if isinstance(page, str):
+                return web.Response(text=page, content_type="text/html")
+            return await _download(request, PAGES[path].__name__, page)
+        text = render("problem", problem=problem, visit=None, choices=None)
+        return web.Response(text=text, status=problem.status, content_type="text/html")
 
     application = web.Application(middlewares=[admit])
     application.on_response_prepare.append(protect)

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from tonewire.analytics.database import Database
-from tonewire.analytics.selection import Selection, read_extent
+from tonewire.analytics.selection import Selection, first_start, read_extent
 from tonewire.analytics.words import Words
 
 HOUR, DAY = 3600, 86400
@@ -42,7 +42,8 @@ class Visit:
         self.range = "latest" if self.fell_back else query.get("range", "24h")
         if query.keys() & {"from", "to"}:
             self.range = "custom"
-        self.selection = Selection(*self._span(), **{name: query.get(name, "") for name in FILTERS + NARROWERS})
+        start, end = self._span()
+        self.selection = Selection(start, end, **{name: query.get(name, "") for name in FILTERS + NARROWERS})
 
     def link(self, path: str, **changes: Any) -> str:
         """To a page with the same time and filters, but for the changes. `span` sets the time, in seconds."""
@@ -57,6 +58,9 @@ class Visit:
     def again(self, path: str, **changes: Any) -> str:
         """Like `link`, but keeping what narrows this page alone."""
         return self.link(path, **{name: self.query.get(name) for name in (*NARROWERS, "id", "number")} | changes)
+
+    def first(self) -> int:
+        return first_start(self.database)
 
     def local(self, seconds: float) -> datetime:
         return datetime.fromtimestamp(seconds, self.zone)
@@ -81,12 +85,12 @@ class Visit:
             return start, end
         if self.range not in RANGES:
             raise Problem(400, "This address cannot be read", f"“range” must be one of {', '.join(RANGES)}.")
-        seconds, first, last = RANGES[self.range][1], self.extent.first, self.extent.last
-        if self.range in ("latest", "all"):
-            end = (last or self.now) // 60 * 60 + 60
-            return max((first or self.now) // 60 * 60, end - seconds), end
-        end = self.now // 60 * 60 + 60
-        return end - seconds, end
+        seconds = RANGES[self.range][1]
+        if self.range not in ("latest", "all"):
+            end = self.now // 60 * 60 + 60
+            return end - seconds, end
+        end = (self.extent.last or self.now) // 60 * 60 + 60
+        return max((self.first() or self.now) // 60 * 60, end - seconds), end
 
     def _time(self, name: str) -> int:
         try:

@@ -83,6 +83,12 @@ SELECT
 FROM summary_rows FINAL
 WHERE NOT withdrawn;
 
+-- The rows as they were written narrow the search, since an index on `ended` is of no use under FINAL.
+CREATE OR REPLACE VIEW ongoing AS
+SELECT * FROM summaries
+WHERE ended >= now() - INTERVAL 30 MINUTE
+    AND started IN (SELECT started FROM summary_rows WHERE ended >= now() - INTERVAL 30 MINUTE);
+
 CREATE OR REPLACE VIEW stints AS
 SELECT
     conversation_id, started, intent, topic, queue, channel, language, role, agent_id, entry_score, exit_score,

@@ -1,6 +1,5 @@
 -- include listed
-FROM (
-    -- include selected
-) AS s
-WHERE at_risk AND s.ended >= toDateTime({since:UInt32})
-ORDER BY end_score, negative_turns DESC, s.ended DESC, conversation_id
+FROM ongoing AS s
+WHERE at_risk
+    -- include filters
+ORDER BY s.ended < now() - INTERVAL 5 MINUTE, end_score, negative_turns DESC, s.ended DESC, conversation_id

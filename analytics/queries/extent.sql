@@ -1,6 +1,8 @@
+WITH (SELECT started FROM summaries ORDER BY started DESC LIMIT 1) AS latest
 SELECT
-    toUnixTimestamp(minOrNull(started)) AS first,
-    toUnixTimestamp(maxOrNull(started)) AS last,
-    toUnixTimestamp(maxOrNullIf(ended, ended < now() + INTERVAL 1 MINUTE)) AS freshest,
+    toUnixTimestamp(latest) AS last,
+    (
+        SELECT toUnixTimestamp(maxOrNull(time)) FROM turns
+        WHERE time >= least(assumeNotNull(latest), now() - INTERVAL 10 MINUTE) AND time <= now64()
+    ) AS freshest,
     (SELECT toUnixTimestamp(maxOrNull(at)) FROM marks WHERE name = 'alerts') AS checked
-FROM summaries

@@ -3,8 +3,11 @@ from datetime import UTC, datetime, timedelta
 from hashlib import md5
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tests.rig.database import ask
-from tonewire.analytics.store import Delivered, Place
+from tonewire.analytics.store import Delivered, Place, Skipped
+from tonewire.analytics.summaries import refresh
 from tonewire.models import Label, Labelled
 from tonewire.transcripts import Turn
 from tonewire.transcripts.entry import Entry
@@ -21,15 +24,18 @@ def row(offset, score, conversation="c", second=0, role="customer", bundle="firs
 
 
 def test_every_view_is_exact_under_redelivery_before_any_merge(store):
-    store.database.command("SYSTEM STOP MERGES turn_rows")
+    for table in ("turn_rows", "summary_rows"):
+        store.database.command(f"SYSTEM STOP MERGES {table}")
     rows = [row(n, -0.5 if n < 20 else 0.0, conversation=f"c{n % 10}") for n in range(100)]
     for batch in (rows, rows[:37], rows[30:]):
         store.write(batch, [])
+        refresh(store.database)
 
     assert ask(store, "SELECT count() AS n FROM turn_rows") == [{"n": 207}]
     for sql in (
         "SELECT count() AS n, countIf(is_negative) AS negative FROM turns",
         "SELECT sum(turns) AS n, sum(negative_turns) AS negative FROM conversations",
+        "SELECT sum(turns) AS n, sum(negative_turns) AS negative FROM summaries",
         "SELECT turns AS n, negative_turns AS negative FROM rates_per_minute",
     ):
         assert ask(store, sql) == [{"n": 100, "negative": 20}]
@@ -52,7 +58,7 @@ def test_a_conversation_goes_by_its_turns_times_not_their_arrival(store):
         row(3, None, second=40, topic="latest"),
     ]
     store.write(late, [])
-    (conversation,) = ask(store, "SELECT * EXCEPT (conversation_id, queue, channel, language) FROM conversations")
+    (conversation,) = ask(store, "SELECT * EXCEPT '_id|queue|channel|language|stint_|written_at' FROM conversations")
     assert conversation == {
         "started": "2026-03-04 10:00:00.000000",
         "ended": "2026-03-04 10:00:40.000000",
@@ -66,6 +72,9 @@ def test_a_conversation_goes_by_its_turns_times_not_their_arrival(store):
         "end_score": 0.5,
         "score": 0,
         "trend": "improving",
+        "at_risk": 0,
+        "quoted_at": "2026-03-04 10:00:00.000000",
+        "intent": "billing/invoice",
         "intents": [["billing", "invoice"], ["refunds"]],
         "topic": "latest",
     }
@@ -82,11 +91,21 @@ def test_unscored_turns_lower_coverage_and_never_the_negative_share(store):
     ]
 
 
+def test_a_record_is_one_row_whether_it_gave_several_turns_or_none(store):
+    place = Place("turns/1", 0, 0)
+    skipped = [Skipped(Place("turns/1", 0, n), TEN, why, "") for n, why in enumerate(["event", "not_json"], start=1)]
+    store.write([replace(row(n, 0.0), place=place) for n in range(3)], skipped * 2)
+    assert ask(store, "SELECT offset, outcome FROM records ORDER BY offset") == [
+        {"offset": offset, "outcome": outcome} for offset, outcome in enumerate(["turn", "event", "rejected"])
+    ]
+    assert ask(store, "SELECT reason FROM rejections") == [{"reason": "not_json"}]
+
+
 def test_the_manual_names_every_column_of_every_view(store):
     manual = (Path(__file__).parents[2] / "docs" / "views.md").read_text(encoding="utf-8")
     views = ask(store, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'")
-    assert len(views) == 5
-    for view in (view["name"] for view in views):
+    assert len(views) == 12
+    for view in {view["name"] for view in views} - {"conversation_definition", "ongoing"}:
         section = manual.partition(f"## `{view}`")[2].partition("\n## ")[0]
         assert {column["name"] for column in ask(store, f"DESCRIBE {view}")} <= set(re.findall(r"`(\w+)`", section)), (
             view

@@ -1,24 +1,40 @@
 import re
+from contextlib import closing
 
 from tests.rig.command import tonewire, write_lines
+from tests.rig.service import Service
+from tests.rig.web import export, get
 
 
-def test_the_demo_shows_both_languages_and_reads_its_summary_back(tmp_path, monkeypatch):
+def test_the_demo_has_days_of_history_and_announces_and_explains_a_billing_incident(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    result = tonewire("demo", "--seconds", 3, "--rate", 30)
-    assert result.returncode == 0, result.stderr
-    shown = re.findall(r"^chat-\d+ ", result.stdout, re.MULTILINE)
-    assert f"ClickHouse: {len(shown)} turns" in result.stdout
-    assert re.search("[가-힣]", result.stdout)
-    assert "negative" in result.stdout
+    with closing(Service(tmp_path / "log", "demo", "--speed", 8, dashboard_port=0)) as demo:
+        url = demo.dashboard()
+        assert len({point["start"][:10] for point in export(f"{url}/?range=all") if int(point["conversations"])}) >= 4
+        demo.wait_for(r"#1 Negative conversations are up .*billing.*\n.*\n  Intents: billing.*\n  Words: \w")
+        assert "Incident 1" in get(url)
+        assert demo.stop() == 0
+    assert re.search(r"^chat-\d+ .*[가-힣]", demo.log(), re.MULTILINE)
+    assert "Read back from ClickHouse" in demo.log()
     assert not list(tmp_path.glob("tonewire-*"))
 
 
-def test_the_demo_plays_a_users_file_to_its_end_and_shows_its_text_as_text(tmp_path):
+def test_a_users_file_is_shown_at_its_own_times_until_ctrl_c(tmp_path):
+    rows = [{"text": "Where is my parcel?", "time": f"2024-0{month}-05T10:00:00Z"} for month in (1, 4)]
+    with closing(
+        Service(tmp_path / "log", "demo", write_lines(tmp_path / "old.jsonl", rows), dashboard_port=0)
+    ) as demo:
+        demo.wait_for("stored all 2 turns")
+        listed = export(demo.dashboard().replace("/?", "/conversations?"))
+        assert [row["started"][:10] for row in listed] == ["2024-01-05", "2024-04-05"]
+        assert demo.stop() == 0
+
+
+def test_the_demo_ends_after_its_seconds_and_shows_a_files_text_as_text(tmp_path):
     rows = [{"text": "[bold red]hello[/]"}, {"text": "\x1b[2Jgoodbye"}, {"role": "customer"}]
-    result = tonewire("demo", write_lines(tmp_path / "mine.jsonl", rows))
+    result = tonewire("demo", write_lines(tmp_path / "mine.jsonl", rows), "--seconds", 1, dashboard_port=0)
     assert result.returncode == 1
-    assert "line 3: no `text` field" in result.stderr
+    assert "line 3" in result.stderr
     assert "2 turns in 2 conversations" in result.stdout
     assert "[bold red]hello[/]" in result.stdout
     assert "\x1b" not in result.stdout

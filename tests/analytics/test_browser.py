@@ -1,0 +1,147 @@
+import csv
+import re
+import time
+from contextlib import ExitStack, closing
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.rig.stories import HOUR, MONDAY, WORDS, agent, bot, crowd, customer, keep, story
+from tests.rig.web import export
+from tonewire.analytics.alerts.evaluator import evaluate
+from tonewire.analytics.dashboard.pages import PAGES
+from tonewire.analytics.dashboard.server import serve_dashboard
+from tonewire.analytics.settings import DashboardSettings, RuleSettings
+
+HOSTILE = "=1+1\"'><img id=planted src=x onerror=alert(1)><script>alert(2)</script>{{7*7}};@a\\&amp;"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def page(browser):
+    """In Seoul. Any script error, dialog, breach of the content policy or request to elsewhere fails the test."""
+    faults = []
+    with closing(browser.new_context(timezone_id="Asia/Seoul", viewport={"width": 1366, "height": 768})) as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+        yield page
+    assert faults == []
+
+
+def visit(page, url):
+    page.goto(url)
+    expect(page.locator("footer")).to_contain_text("Asia/Seoul")  # The first visit loads twice, to learn the zone.
+    page.wait_for_load_state()
+
+
+def handover(name, start):
+    asked = customer("환불이 아직 안 됐어요", 0.0, "refunds/status"), bot("helper"), customer("정말 답답하네요", -0.7)
+    return story(
+        name, start, *asked, agent("a7", "배송 전에 환불했습니다"), customer("감사합니다", 0.6), topic="환불, 입금"
+    )
+
+
+def test_a_transcript_is_two_clicks_from_either_chart(store, dashboard, page):
+    keep(store, *(handover(f"c{n}", MONDAY + 60 * n) for n in range(30)))
+    for chart in ("#share-chart", "#volume-chart"):
+        visit(page, dashboard)
+        page.click(chart)
+        page.click("a.row >> nth=0")
+        expect(page.locator(".transfer")).to_have_text("Transferred to a7")
+    expect(page.locator(".turn.negative")).to_contain_text("정말 답답하네요")
+    expect(page.locator(".turn >> nth=0")).to_contain_text(re.compile(r"09:\d\d:00.*refunds › status", re.DOTALL))
+    assert page.evaluate("() => Chart.getChart('mood-chart').data.datasets[0].data") == [0, -0.7, 0.6]
+
+
+def test_the_keyboard_alone_leads_from_a_chart_to_a_transcript(store, dashboard, page):
+    keep(store, handover("first", MONDAY), handover("last", MONDAY + HOUR))
+    visit(page, dashboard)
+    for key in ("Tab", "Enter", *["Tab"] * 4, "Home"):  # The skip link, three tiles, the chart.
+        page.keyboard.press(key)
+    expect(page.locator("#spoken")).to_contain_text("100% negative: 1 of 1")
+    page.keyboard.press("Enter")
+    page.locator("a.row").press("Enter")
+    expect(page.locator("h1")).to_have_text("Conversation first")
+
+
+def test_filters_live_in_the_address_follow_to_other_pages_and_are_in_the_viewers_zone(store, dashboard, page):
+    keep(store, crowd(MONDAY, 120, 2, 0.1, "billing", "billing/invoice"), crowd(MONDAY, 120, 1, 0.5, "orders"))
+    visit(page, dashboard)
+    page.select_option("#queue", "billing")
+    expect(page.locator("#volume b")).to_have_text("240")
+    page.wait_for_load_state()
+    page.select_option("#range", "custom")
+    page.fill("#from", "2026-03-02T09:00")
+    page.fill("#to", "2026-03-02T09:30")
+    page.click("#apply")
+    expect(page.locator("#volume b")).to_have_text("60")
+    assert page.url.endswith(urlencode({"queue": "billing", "from": "2026-03-02T00:00Z", "to": "2026-03-02T00:30Z"}))
+
+    page.get_by_role("link", name="Intents").click()
+    page.click(".tree a:has-text('billing')")
+    page.click(".tree a:has-text('invoice')")
+    expect(page.locator("h1")).to_have_text("Intents › billing › invoice")
+    page.get_by_role("link", name="Read them").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    rows = list(csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines()))
+    assert (len(rows), rows[0]["started"]) == (60, "2026-03-02 09:00:00+09:00")
+
+
+def test_topics_show_each_sides_words_without_korean_particles(store, dashboard, page):
+    keep(store, handover("c", MONDAY))
+    visit(page, f"{dashboard}/topics")
+    expect(page.locator(".topics dd")).to_have_text(["환불", "환불 배송"])
+
+
+def test_the_risk_list_updates_by_itself_and_admits_when_it_cannot(store, store_settings, page):
+    keep(store, handover("recovered", time.time() - 60))
+    with ExitStack() as stack:
+        url = stack.enter_context(serve_dashboard(DashboardSettings(dashboard_port=0), store_settings, WORDS))
+        visit(page, f"{url}/at-risk")
+        expect(page.locator(".empty")).to_contain_text("Nobody is at risk")
+        keep(store, story("upset", time.time() - 20, customer("This is awful", -0.8), customer("A manager, now", 0.0)))
+        expect(page.locator("a.row")).to_have_text(["This is awful"])
+    expect(page.get_by_role("alert")).to_contain_text("Not up to date")
+    expect(page.locator("a.row")).to_have_text(["This is awful"])
+
+
+def test_an_incident_is_explained_and_hostile_text_in_every_field_stays_text(store, dashboard, page):
+    now, intent = int(time.time()), HOSTILE.replace("/", "")
+    fields = dict.fromkeys(("queue", "channel", "language", "topic"), HOSTILE)
+    lines = bot(HOSTILE, HOSTILE), customer(HOSTILE, -0.9, f"{intent}/{intent}"), agent(HOSTILE, HOSTILE + "x" * 500)
+    angry = (story(HOSTILE + "x" * n, now - 200 + n, *lines, **fields) for n in range(40))
+    keep(store, crowd(now - HOUR, 55, 3, 0.1, HOSTILE), crowd(now - HOUR, 60, 3, 0.1, "other"), *angry)
+    evaluate(store.database, RuleSettings(), now)
+
+    visit(page, dashboard)
+    page.click(".banner")
+    expect(page.locator("h1")).to_contain_text(f"in the {HOSTILE} queue")
+    expect(page.locator(".conversations a.row >> nth=0")).to_have_text(HOSTILE)
+    everything = urlencode(fields | {"id": HOSTILE, "intent": intent, "role": "agent", "agent": HOSTILE})
+    for path in PAGES:
+        assert page.goto(f"{dashboard}{path}?{everything}").ok
+        assert "<img id=planted" in page.locator("main").text_content(), path
+        assert page.locator("#planted").count() == 0, path
+        assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), path
+        cells = [cell for row in export(f"{dashboard}{path}?{everything}") for cell in row.values()]
+        assert not [cell for cell in cells if cell.startswith("=")], path
+    assert export(f"{dashboard}/conversation?{everything}")[0]["text"] == "'" + HOSTILE
+
+
+def test_a_page_of_another_site_cannot_read_or_frame_the_dashboard(store, dashboard, browser):
+    keep(store, handover("c", MONDAY))
+    with closing(browser.new_page()) as other:
+        elsewhere = dashboard.replace("127.0.0.1", "localhost") + "/elsewhere"
+        other.route(
+            elsewhere, lambda route: route.fulfill(content_type="text/html", body=f"<iframe src='{dashboard}'>")
+        )
+        other.goto(elsewhere)
+        assert (
+            other.evaluate("url => fetch(url).then(answer => answer.text(), () => 'refused')", dashboard) == "refused"
+        )
+        assert other.frames[1].locator(".brand").count() == 0

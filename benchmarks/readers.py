@@ -43,7 +43,7 @@ SAMPLES = {
     "vcon/no-speakers.vcon.json": "has a speaker",
     "vcon/email-thread.vcon": {"agent": 2, "customer": 1},
 }
-# A process of its own, so that loading pyarrow counts. It prints CPU-seconds, turns, turns out of order and peak kB.
+# A process of its own, so that loading pyarrow counts. It prints CPU-seconds, turns, turns out of order and peak KiB.
 READ = """
 import re, sys, time
 import numpy  # pyarrow would load it, but the labeller already has.
@@ -135,7 +135,12 @@ def memory(data: Path, folder: Path, sizes: Iterable[int], kinds: Iterable[str],
             case = f"{kind}, {path.stat().st_size / 1e6:,.0f} MB, {count:,.0f} rows"
             path.unlink()
             whole = count == megabytes * 10**6 // (width + 40) and not late
-            yield "memory", case, f"{peak / 1000:,.0f} MB ({seconds:.0f} CPU-s)", whole and peak / 1000 < MAX_MEMORY_MB
+            yield (
+                "memory",
+                case,
+                f"{peak * 1024 / 1e6:,.0f} MB ({seconds:.0f} CPU-s)",
+                whole and peak * 1024 / 1e6 < MAX_MEMORY_MB,
+            )
 
 
 def refusal(path: Path, reading: ReadSettings | None = None) -> str | dict[str, int]:
@@ -195,7 +200,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=["share", "memory", "limits", "samples"])
-    parser.add_argument("--turns", type=int, default=10_000, help="the most of each set to label")
+    parser.add_argument("--turns", type=int, default=5000, help="the most of each set to label")
     parser.add_argument("--megabytes", type=int, nargs="+", default=[20, 100, 500], help="sizes of the tables, as CSV")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--width", type=int, default=WIDE_TEXT, help="characters of text in a row")

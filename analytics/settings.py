@@ -1,6 +1,7 @@
 """Settings for ClickHouse, the dashboard and the alerts."""
 
 import os
+import socket
 from pathlib import Path
 from typing import Annotated
 
@@ -39,7 +40,8 @@ class DashboardSettings(Struct, frozen=True):
     ] = None
 
     def url(self) -> str:
-        host = f"[{self.dashboard_host}]" if ":" in self.dashboard_host else self.dashboard_host
+        host = socket.gethostname() if self.dashboard_host in ("0.0.0.0", "::") else self.dashboard_host
+        host = f"[{host}]" if ":" in host else host
         return (self.dashboard_url or f"http://{host}:{self.dashboard_port}").rstrip("/")
 
     def __repr__(self) -> str:

@@ -13,9 +13,9 @@ from tonewire.analytics.selection import Selection
 from tonewire.models.words import Vocabulary, split_words
 
 _LEAST_CONVERSATIONS = 3
-_SURE = 2.0
+_SURE = 2.5
 """Standard errors between a word's two shares."""
-_NEW_WORD_LETTERS = 4
+_NEW_WORD_LETTERS = 5
 
 
 class Bag(NamedTuple):

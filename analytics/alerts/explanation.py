@@ -1,22 +1,22 @@
 """What a rise is made of. It is looked up each time, so an erased conversation is in no later notice or page."""
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from tonewire.analytics.alerts.incident import Incident
 from tonewire.analytics.database import Database
 from tonewire.analytics.selection import Conversation, Tally, latest, tallies, total
 from tonewire.analytics.words import Telling, Words
 
-_BEFORE_SECONDS = 7 * 86400
-_SAMPLE, _INTENTS, _WORDS = 150, 4, 8
+_BEFORE_CONVERSATIONS, _BEFORE_SECONDS = 2000, 7 * 86400
+_SAMPLE, _INTENTS, _WORDS = 100, 4, 8
 
 
 class Cause(msgspec.Struct, frozen=True):
     intent: str
     negative: int
     expected: float
-    """Had the slice's conversations been like those of the week before."""
+    """Had the slice's conversations been like those just before."""
 
 
 class Explanation(msgspec.Struct, frozen=True):
@@ -29,6 +29,8 @@ class Explanation(msgspec.Struct, frozen=True):
 def explain(database: Database, words: Words, incident: Incident, until: int, examples: int) -> Explanation:
     during = incident.selection(incident.began, until + 1)
     before = incident.selection(incident.began - _BEFORE_SECONDS, incident.began)
+    reach = database.row("reach_back", dict[str, int], count=_BEFORE_CONVERSATIONS, **asdict(before))
+    before = replace(before, start=reach["start_second"])
     parts, parts_before = tallies(database, during, "intent"), tallies(database, before, "intent")
     whole = total("", parts)
     scale = whole.scored / max(total("", parts_before).scored, 1)

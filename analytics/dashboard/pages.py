@@ -91,11 +91,13 @@ def topics(visit: Visit) -> Page:
 def drivers(visit: Visit) -> Page:
     parts = {by: tallies(visit.database, visit.selection, by) for by in _DRIVERS}
     whole = total("", parts["queue"])
+    usual = whole.share or 0
     rows = [
-        {"by": by, **asdict(part), "share": part.share, "excess": excess}
+        {"by": by, **asdict(part), "share": part.share, "excess": round(excess)}
         for by in _DRIVERS
         for part in parts[by]
-        if part.name and (excess := round(part.negative - part.scored * (whole.share or 0))) > 0
+        # A smaller excess is as likely to be chance.
+        if part.name and (excess := part.negative - part.scored * usual) > max(1, 1.5 * (part.scored * usual) ** 0.5)
     ]
     rows.sort(key=lambda row: -row["excess"])
     bags = visit.words.sample(visit.database, visit.selection, "is_negative", ["0", "1"], 150)

@@ -16,7 +16,7 @@ RANGES = {
     "24h": ("Last 24 hours", DAY),
     "7d": ("Last 7 days", 7 * DAY),
     "30d": ("Last 30 days", 30 * DAY),
-    "latest": ("Latest 30 days of data", 30 * DAY),
+    "latest": ("Latest data", 30 * DAY),
     "all": ("All data", 200 * 365 * DAY),
 }
 FILTERS = ("queue", "channel", "language", "intent")

@@ -16,7 +16,7 @@ def expanded(sql, **chosen):
     sql = re.sub(r"\$__timeFilter\((.*?)\)", r"\1 >= toDateTime(now() - 86400) AND \1 <= toDateTime(now())", sql)
     sql = re.sub(r"\$__timeInterval\((.*?)\)", r"toStartOfInterval(toDateTime(\1), INTERVAL 900 second)", sql)
     sql = re.sub(r"\$__conditionalAll\((.*?), \$(\w+)\)", lambda macro: macro[1] if macro[2] in chosen else "1=1", sql)
-    return re.sub(r"\$\{(\w+):singlequote}", lambda variable: f"'{chosen[variable[1]]}'", sql)
+    return re.sub(r"\$\{(\w+):sqlstring}", lambda variable: f"'{chosen[variable[1]]}'", sql)
 
 
 def test_every_query_of_every_grafana_dashboard_finds_its_rows_in_the_documented_views(store):

@@ -1,1 +1,1 @@
-"""ClickHouse: migrations, writes and views."""
+"""ClickHouse, and what reads it: the dashboard and the alerts."""

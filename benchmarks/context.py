@@ -20,7 +20,7 @@ MIN_GAIN = 0.02
 MAX_CONVERSATIONS = {"meld": 1100, "uss_mwoz": 400, "maia_en": 120}
 _SMALL = Recipe(teacher_epochs=0, epochs=3, words=1200, topics=20, validation_share=0.2)
 _ON_TOP = replace(_SMALL, epochs=4, batch_turns=96)
-ALONE, WHOLE = "encoder alone", "all three"
+TUNED, ALONE, WHOLE = "encoder alone", "new head alone", "all three"
 VARIANTS = {
     ALONE: replace(_ON_TOP, context_size=0, fused_topics=()),
     "context": replace(_ON_TOP, fused_topics=()),
@@ -42,16 +42,16 @@ def train_variants(data: Path, name: str) -> dict[str, Path]:
     """The encoder is fine-tuned once, alone. Each variant then learns new layers on its states."""
     lessons, checks, _ = splits(data, name)
     alone = replace(_SMALL, context_size=0, fused_topics=())
-    tuned = load_bundle(trained(f"{name}-encoder", lessons, alone, validation=checks))
+    tuned = load_bundle(path := trained(f"{name}-encoder", lessons, alone, validation=checks))
     base = replace(tuned, description=replace(tuned.description, sentiment=None))
-    return {
+    return {TUNED: path} | {
         variant: trained(f"{name}-{variant.replace(' ', '-')}", lessons, recipe, validation=checks, base=base)
         for variant, recipe in VARIANTS.items()
     }
 
 
 def main(data: Path) -> bool:
-    scores, samples = ({variant: [] for variant in VARIANTS} for _ in range(2))
+    scores, samples = ({variant: [] for variant in (TUNED, *VARIANTS)} for _ in range(2))
     for name in MAX_CONVERSATIONS:
         test = splits(data, name)[2]
         labellers = {variant: Labeller(path, device="cpu") for variant, path in train_variants(data, name).items()}
@@ -65,13 +65,16 @@ def main(data: Path) -> bool:
         differences = np.subtract(samples[variant], samples[other]).mean(axis=0)
         return gain(np.mean(scores[variant]) - np.mean(scores[other]), differences)
 
-    table = Table("macro-F1", *MAX_CONVERSATIONS, "mean gain over alone", "over context", "speed", box=None)
-    for variant in VARIANTS:
+    baseline = max(TUNED, ALONE, key=lambda variant: np.mean(scores[variant]))
+    table = Table("macro-F1", *MAX_CONVERSATIONS, f"mean gain over {baseline}", "over context", "speed", box=None)
+    for variant in scores:
         figures = (f"{100 * figure:.1f}" for figure in scores[variant])
-        table.add_row(variant, *figures, against(variant, ALONE), against(variant, "context"), f"{speeds[variant]:.2f}")
+        table.add_row(
+            variant, *figures, against(variant, baseline), against(variant, "context"), f"{speeds[variant]:.2f}"
+        )
     rich.print(table)
-    met = bool(np.mean(scores[WHOLE]) - np.mean(scores[ALONE]) >= MIN_GAIN)
-    print(f"{'met' if met else 'MISSED'}: TML adds {against(WHOLE, ALONE)} points (target {100 * MIN_GAIN:.0f})")
+    met = bool(np.mean(scores[WHOLE]) - np.mean(scores[baseline]) >= MIN_GAIN)
+    print(f"{'met' if met else 'MISSED'}: TML adds {against(WHOLE, baseline)} points (target {100 * MIN_GAIN:.0f})")
     return met
 
 

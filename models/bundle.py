@@ -64,8 +64,11 @@ class SentimentTask(msgspec.Struct, frozen=True):
 
 class IntentTask(msgspec.Struct, frozen=True):
     paths: list[Intent]
-    """One for each output. The empty path stands for no intent."""
+    """One for each output. The first is empty, and stands for no intent."""
     threshold: float
+    """The probability that a top-level intent must pass."""
+    veto: float = 1.0
+    """Above this probability of no intent, a turn has none."""
 
 
 class FaqTask(msgspec.Struct, frozen=True):

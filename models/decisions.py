@@ -73,7 +73,7 @@ def matches(logits: Floats, task: FaqTask) -> list[Match]:
 
 class IntentTree:
     def __init__(self, task: IntentTask) -> None:
-        outputs, self._threshold = task.paths, task.threshold
+        outputs, self._task = task.paths, task
         nodes: list[Intent] = sorted({path[:depth] for path in outputs for depth in range(len(path) + 1)})
         places = {node: place for place, node in enumerate(nodes)}
         self._nodes = nodes
@@ -92,8 +92,9 @@ class IntentTree:
         for depth in range(1, self._depths.max() + 1):
             open_to = (self._depths == depth)[:, None] & (self._parents[:, None] == reached)
             children = np.where(open_to, mass, 0)
-            needed = self._threshold if depth == 1 else _SURE * mass[reached, rows]
+            needed = self._task.threshold if depth == 1 else _SURE * mass[reached, rows]
             reached = np.where(children.max(axis=0) > needed, children.argmax(axis=0), reached)
+        reached[outputs[0] > self._task.veto] = 0
         confidence = mass[reached, rows].round(_DIGITS)
         return [
             Request(self._nodes[node], p if node else None)

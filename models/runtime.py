@@ -58,11 +58,12 @@ class ServedEncoder:
         self._session, self.device = open_encoder(content[layout.ENCODER], device, threads)
         self.width: int = self._session.get_outputs()[0].shape[2]
 
-    def runs(self, pieces: Pieces) -> Iterator[tuple[list[int], Floats, Integers]]:
-        """Indices of pieces that ran together, their padded states and their mask."""
+    def runs(self, pieces: Pieces) -> Iterator[tuple[list[int], dict[str, NDArray[np.generic]]]]:
+        """Indices of pieces that ran together, and their padded tokens, mask and states."""
         for indices, width in by_length(pieces, *_CUSTOMER_SHAPES[self.device]):
             ids, mask = pad([pieces[index] for index in indices], width)
-            yield indices, self._session.run(None, {"tokens": self.embeddings[ids], "mask": mask})[0], mask
+            feed: dict[str, NDArray[np.generic]] = {"tokens": self.embeddings[ids], "mask": mask}
+            yield indices, feed | {"states": self._session.run(None, feed)[0]}
 
 
 class Runtime:
@@ -79,6 +80,7 @@ class Runtime:
         inputs = {given.name: given.shape for given in self._context.get_inputs()}
         self.memory_size: int = inputs["memory"][1]
         self.bag_size: int = inputs["bags"][2]
+        self._inputs = [[given.name for given in head.get_inputs()] for head in self._heads]
         self._outputs = [[output.name for output in head.get_outputs()] for head in self._heads]
         self._sizes = dict.fromkeys(Encoded._fields, 0) | {"vector": inputs["vector"][1]}
         self._sizes |= {output.name: output.shape[1] for head in self._heads for output in head.get_outputs()}
@@ -89,9 +91,10 @@ class Runtime:
     def encode(self, pieces: Pieces, sides: Integers) -> Encoded:
         columns = {name: np.zeros((len(pieces), size), np.float32) for name, size in self._sizes.items()}
         customers, agents = (np.flatnonzero(sides == side) for side in (CUSTOMER, AGENT))
-        for indices, states, mask in self._encoder.runs([pieces[index] for index in customers.tolist()]):
-            for head, names in zip(self._heads, self._outputs, strict=True):
-                for name, result in zip(names, head.run(names, {"states": states, "mask": mask}), strict=True):
+        for indices, found in self._encoder.runs([pieces[index] for index in customers.tolist()]):
+            for head, inputs, outputs in zip(self._heads, self._inputs, self._outputs, strict=True):
+                results = head.run(outputs, {name: found[name] for name in inputs})
+                for name, result in zip(outputs, results, strict=True):
                     columns[name][customers[indices]] = result
         if self._agent:
             theirs = [pieces[index] for index in agents.tolist()]

@@ -32,6 +32,7 @@ class Step(NamedTuple):
     faq: int
     """An entry's place among the outputs, or one past the last for none."""
     borrowed: bool
+    opens_turn: bool
     taught: Tensor | None = None
     """A teacher's outputs for it, side by side."""
 
@@ -68,7 +69,7 @@ def to_stretches(
                 labels = sentiment, example.negative_share, intent, faqs.get(example.faq, UNLABELLED)
                 # Nothing says which piece of a long turn earned its label, so each of them learns it.
                 steps += [
-                    Step(reading.side, ids, [] if piece else reading.words, *labels, example.borrowed)
+                    Step(reading.side, ids, [] if piece else reading.words, *labels, example.borrowed, not piece)
                     for piece, ids in enumerate(reading.pieces)
                 ]
         stretches += [steps[start : start + _MAX_STEPS] for start in range(0, len(steps), _MAX_STEPS)]

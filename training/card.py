@@ -13,6 +13,11 @@ from tonewire.training.examples import every
 from tonewire.training.recipe import Recipe
 from tonewire.training.scores import Scores
 
+_OF_THE_ENCODER = (
+    *("encoder", "layers", "tokens", "piece_tokens", "words", "topics"),
+    *("teacher_epochs", "encoder_rate", "embedding_rate"),
+)
+
 
 def write_card(
     bundle: str, draft: Draft, recipe: Recipe, corpus: Corpus, scores: Mapping[str, Scores], base: str | None
@@ -24,6 +29,7 @@ def write_card(
     choices = msgspec.structs.asdict(recipe) | {"fused_topics": ", ".join(recipe.fused_topics)}
     if (encoder := Path(recipe.encoder)).is_absolute():
         choices["encoder"] = encoder.name
+    unused = {"credit", *(_OF_THE_ENCODER if base else ())}
     agreement = ", ".join(f"{share:.1%} of turns for {task}" for task, share in draft.agreement.items())
     sections = {
         "Data": [
@@ -44,7 +50,7 @@ def write_card(
         "Intents": [_table(["intent", "children"], [[top, ", ".join(under)] for top, under in tree.items()])],
         "FAQ": [_table(["entry", "answer"], list(about.faq.answers.items()) if about.faq else [])],
         "Topics": ["\n".join(f"- {', '.join(words)}" for words in about.topics.overall)],
-        "Recipe": [_table(["choice", "value"], [pair for pair in choices.items() if pair[0] != "credit"])],
+        "Recipe": [_table(["choice", "value"], [pair for pair in choices.items() if pair[0] not in unused])],
     }
     lines = [
         f"# Tonewire bundle {bundle}",

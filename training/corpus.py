@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _FILLERS = Path(__file__).with_name("fillers.txt")
 _TASKS = ("sentiment", "intent", "faq")
 _MAX_WARNINGS = 5
+_ENOUGH_WITHOUT_INTENT = 50
 
 
 class Corpus(NamedTuple):
@@ -55,14 +56,16 @@ def prepare(dialogues: Sequence[Dialogue], validation: Sequence[Dialogue], recip
     answers |= {example.faq: example.answer for example in reversed(examples) if example.faq and example.answer}
     if not (has_sentiment or paths or answers):
         raise TonewireError("nothing to learn: no customer's turn has a `sentiment`, an `intent` or a `faq`")
-    if validation and not any(example.labelled() for example in every(validation)):
-        raise TonewireError("the validation files have no `sentiment`, `intent` or `faq` on a customer's turn")
+    _check_sides(examples)
     _warn_of_doubtful_labels(dialogues)
     languages = choose_languages(dialogues)
-    training, held = (dialogues, validation) if validation else split(dialogues, recipe.validation_share, recipe.seed)
-    fillers = _fillers(examples, intent=bool(paths), faq=bool(answers))
+    if validation:
+        training, held = list(dialogues), _unseen(validation, dialogues)
+    else:
+        training, held = split(dialogues, recipe.validation_share, recipe.seed)
+    fillers = _fillers(examples, bool(paths), bool(answers), korean="ko" in languages)
     intents: list[Intent] = [(), *paths] if paths else []
-    return Corpus([*training, *fillers], list(held), languages, has_sentiment, intents, answers)
+    return Corpus([*training, *fillers], held, languages, has_sentiment, intents, answers)
 
 
 def split(dialogues: Sequence[Dialogue], share: float, seed: int) -> tuple[list[Dialogue], list[Dialogue]]:
@@ -72,8 +75,7 @@ def split(dialogues: Sequence[Dialogue], share: float, seed: int) -> tuple[list[
     """
     lots: dict[bytes, list[Dialogue]] = {}
     for dialogue in dialogues:
-        words = [example.turn.text.lower().split() for example in dialogue]
-        lots.setdefault(hashlib.sha256(msgspec.json.encode([seed, words])).digest(), []).append(dialogue)
+        lots.setdefault(_lot(dialogue, seed), []).append(dialogue)
     eligible = sorted(lot for lot, copies in lots.items() if any(e.labelled() and not e.borrowed for e in copies[0]))
     spare = Counter({name: count // 2 for name, count in _classes(dialogues).items()})
     held: set[bytes] = set()
@@ -85,15 +87,50 @@ def split(dialogues: Sequence[Dialogue], share: float, seed: int) -> tuple[list[
     return training, validation
 
 
+def _lot(dialogue: Dialogue, seed: int = 0) -> bytes:
+    words = [example.turn.text.lower().split() for example in dialogue]
+    return hashlib.sha256(msgspec.json.encode([seed, words])).digest()
+
+
+def _unseen(validation: Sequence[Dialogue], training: Sequence[Dialogue]) -> list[Dialogue]:
+    learnt, known = set(map(_lot, training)), _classes(training)
+    unseen = [dialogue for dialogue in validation if _lot(dialogue) not in learnt]
+    if not any(example.labelled() for example in every(unseen)):
+        raise TonewireError("the validation files have no labelled conversation that the training files lack")
+    if copies := len(validation) - len(unseen):
+        log.warning("left out %d validation conversations that are also in the training files", copies)
+    strangers = [
+        f"{example.place}: no training turn has the {task} {_name(label)}"
+        for example in every(unseen)
+        for task in _TASKS
+        if (label := getattr(example, task)) and not known[task, label]
+    ]
+    _warn(strangers, lambda more: f"{more:,} more validation turns have a class that is not learnt")
+    return unseen
+
+
+def _check_sides(examples: Sequence[Example]) -> None:
+    found = {example.sentiment.removeprefix("very_") for example in examples if example.sentiment}
+    if len(found) == 1:
+        raise TonewireError(
+            f"every `sentiment` is {found.pop()}, which would teach a model to say nothing else; "
+            "add other turns, or ignore the field with --map sentiment="
+        )
+    if len(found) == 2:
+        log.warning(
+            "no turn is %s, so the model will learn never to say it", *{"negative", "neutral", "positive"} - found
+        )
+
+
 def _classes(dialogues: Sequence[Dialogue]) -> Counter[tuple[str, object]]:
     return Counter(
         (task, label) for e in every(dialogues) for task in _TASKS if (label := getattr(e, task)) is not None
     )
 
 
-def _fillers(examples: Sequence[Example], intent: bool, faq: bool) -> list[Dialogue]:
+def _fillers(examples: Sequence[Example], intent: bool, faq: bool, korean: bool) -> list[Dialogue]:
     """Lists of requests never hold "yes" or "thanks", and a model that has not met them would give each a label."""
-    intent = intent and not any(example.intent == () for example in examples)
+    intent = intent and sum(example.intent == () for example in examples) < _ENOUGH_WITHOUT_INTENT
     if not (intent or faq):
         return []
     taken = {tuple(split_words(example.turn.text)) for example in examples if example.intent or example.faq}
@@ -102,7 +139,7 @@ def _fillers(examples: Sequence[Example], intent: bool, faq: bool) -> list[Dialo
     return [
         [Example(Turn(None, "customer", text), _FILLERS.name, intent=path, faq=entry, borrowed=True)]
         for text in texts
-        if text and tuple(split_words(text)) not in taken
+        if text and (korean or text.isascii()) and tuple(split_words(text)) not in taken
     ]
 
 

@@ -70,11 +70,12 @@ def with_joint(draft: Draft, network: Network, served: Frozen, material: Materia
     outputs = Network(served, network.sentiment, network.intents).predict_all(material.checks or sample)
     if network.sentiment:
         task = calibrate_sentiment(network.sentiment.context, outputs.sentiments[: len(steps)], steps, about.sentiment)
-        about, content = replace(about, sentiment=task), content | export_sentiment(network.sentiment, served.width)
+        about, content = replace(about, sentiment=task), content | export_sentiment(network.sentiment, served)
     if network.intents:
         tree = calibrate_intents(network.intents, material.corpus.intents, outputs.cosines[: len(steps)], steps)
         about = replace(about, intent=tree)
-        content[layout.INTENT] = export_head(network.intents, served.width, ["intent", "intent_features"])
+        names = ["intent", "intent_features"]
+        content[layout.INTENT] = export_head(network.intents, served, names, network.intents.reads_tokens)
     draft = Draft(about, content)
     return draft._replace(agreement=agreement.check_joint(network, draft.runtime(), sample))
 
@@ -86,7 +87,7 @@ def with_faq(draft: Draft, served: Frozen, material: Material, stage: str, run: 
     lessons, checks = customer_steps(material.lessons), customer_steps(material.checks)
     course = FaqCourse(served, len(answers), lessons, checks, run.recipe)
     fit(stage, course, run.recipe.faq_epochs, run)
-    content = {**draft.content, layout.FAQ: export_head(course.network, served.width, ["faq"])}
+    content = {**draft.content, layout.FAQ: export_head(course.network, served, ["faq"], reads_tokens=True)}
     draft = draft._replace(about=replace(draft.about, faq=FaqTask(answers, course.threshold())), content=content)
     sample = agreement.sample(lessons)
     logits = draft.runtime().encode([step.ids for step in sample], np.full(len(sample), CUSTOMER)).faq

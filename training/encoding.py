@@ -25,6 +25,10 @@ class Encoding(nn.Module):
         """Rows of the embedding table, in its int8 steps."""
         return self.table[ids]
 
+    def embedded(self, pieces: Pieces) -> Tensor:
+        """The rows of all their tokens, end to end."""
+        return self.tokens(torch.tensor(list(chain.from_iterable(pieces)), device=self.table.device))
+
     def forward(self, pieces: Pieces) -> Tensor:
         """The states of all their tokens, end to end, [tokens, width]."""
         raise NotImplementedError
@@ -100,8 +104,8 @@ class Frozen(Encoding):
         missing = list({key: None for key in keys if key not in self._kept})
         fresh = {
             missing[index]: torch.from_numpy(row[: len(missing[index])]).half()
-            for indices, states, _ in self._served.runs(missing)
-            for index, row in zip(indices, states, strict=True)
+            for indices, found in self._served.runs(missing)
+            for index, row in zip(indices, found["states"], strict=True)
         }
         if self._bytes < _MAX_CACHED_BYTES:
             self._kept |= fresh

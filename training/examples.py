@@ -70,7 +70,7 @@ def _example(row: Row, turn: Turn, entries: dict[str, str]) -> Example:
     sentiment, intent, faq = truths.sentiment_of(row), truths.intent_of(row), truths.faq_of(row)
     if turn.role != "customer":
         return Example(turn, row.place, borrowed=truths.is_borrowed(row))
-    if answer := truths.answer_of(row):
+    if (answer := truths.answer_of(row)) and faq != truths.NO_ENTRY:
         faq = faq or entries.get(answer) or turn.text.strip()
         entries.setdefault(answer, faq)
     share = truths.negative_share_of(row)

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from tonewire.models import bundle as layout
 from tonewire.models.batching import pad
 from tonewire.models.runtime import Pieces
-from tonewire.training.encoding import Learning
+from tonewire.training.encoding import Encoding, Learning
 from tonewire.training.network import Sentiment
 
 Feed = Mapping[str, NDArray[np.generic]]
@@ -38,9 +38,10 @@ def export_encoder(encoding: Learning, pieces: Pieces) -> dict[str, bytes]:
     return {layout.EMBEDDINGS: saved.getvalue(), layout.ENCODER: _serialise(_quantise(graph, samples))}
 
 
-def export_head(head: nn.Module, width: int, outputs: list[str]) -> bytes:
+def export_head(head: nn.Module, encoding: Encoding, outputs: list[str], reads_tokens: bool = False) -> bytes:
     """A task's own layers, above the encoder's states."""
-    return _serialise(_trace(head, {"states": torch.zeros(*_MASK.shape, width), "mask": _MASK}, outputs))
+    example = {"states": torch.zeros(*_MASK.shape, encoding.width), "mask": _MASK}
+    return _serialise(_trace(head, example | ({"tokens": encoding.table[_MASK]} if reads_tokens else {}), outputs))
 
 
 def export_topics(sentiment: Sentiment) -> dict[str, bytes]:
@@ -54,10 +55,10 @@ def export_topics(sentiment: Sentiment) -> dict[str, bytes]:
     return {layout.CONTEXT: _serialise(_trace(sentiment.context, state, ["sentiment", "topic", "next_memory"]))}
 
 
-def export_sentiment(sentiment: Sentiment, width: int) -> dict[str, bytes]:
-    content = export_topics(sentiment) | {layout.CUSTOMER_VECTOR: export_head(sentiment.customer, width, ["vector"])}
+def export_sentiment(sentiment: Sentiment, encoding: Encoding) -> dict[str, bytes]:
+    content = export_topics(sentiment) | {layout.CUSTOMER_VECTOR: export_head(sentiment.customer, encoding, ["vector"])}
     if agent := sentiment.agent:
-        tokens = torch.zeros(*_MASK.shape, len(agent.scale), dtype=torch.int8)
+        tokens = encoding.table[_MASK]
         content[layout.AGENT_VECTOR] = _serialise(_trace(agent, {"tokens": tokens, "mask": _MASK}, ["vector"]))
     return content
 

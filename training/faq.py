@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize, one_hot
 from torch.nn.utils.rnn import pad_sequence
 
+from tonewire.models.networks.encoder import with_words
 from tonewire.models.networks.faq import Faq
 from tonewire.training.batches import UNLABELLED, Step
 from tonewire.training.encoding import Frozen
@@ -21,7 +22,8 @@ _RIVALS = 3
 """How many of an entry's nearest others count as confused with it."""
 _MIN_QUESTIONS = 20
 _THRESHOLDS = torch.arange(0.02, 0.98, 0.01)
-_RATE_SHARE = 0.5
+_RATE_SHARE = 0.15
+_SHRINKAGE = 0.5
 _AT_ONCE = 64
 
 
@@ -30,7 +32,7 @@ class FaqCourse(Course[list[Step]]):
         self, encoding: Frozen, entries: int, lessons: Sequence[Step], checks: Sequence[Step], recipe: Recipe
     ) -> None:
         super().__init__()
-        self.encoding, self.network = encoding, Faq(entries, encoding.width, recipe.dropout)
+        self.encoding, self.network = encoding, Faq(entries, encoding.width + len(encoding.scale), recipe.dropout)
         self._none, self._recipe = entries, recipe
         self._lessons, self._checks = ([step for step in part if step.faq != UNLABELLED] for part in (lessons, checks))
         self._by_entry: defaultdict[int, list[Step]] = defaultdict(list)
@@ -69,7 +71,7 @@ class FaqCourse(Course[list[Step]]):
     def logits(self, steps: Sequence[Step]) -> Tensor:
         self.eval()
         runs = (self._inputs(steps[start : start + _AT_ONCE], []) for start in range(0, len(steps), _AT_ONCE))
-        return torch.cat([self.network(states, mask) for states, mask, _ in runs])
+        return torch.cat([self.network.entries(self.network.summary(*inputs)) for inputs in runs])
 
     def threshold(self) -> float:
         """The one with the best F1 on the validation questions.
@@ -89,17 +91,25 @@ class FaqCourse(Course[list[Step]]):
 
     @torch.no_grad()
     def _start_at_the_means(self) -> None:
+        """Whitening by the spread within entries turns down whatever differs between wordings of one question."""
+        network = self.network
         means = {entry: self._means(steps) for entry, steps in self._by_entry.items()}
-        if len(means) > 2:  # With fewer, the mean would be mostly the entries themselves.
-            self.network.mean.copy_(torch.cat(list(means.values())).mean(0))
+        network.mean.copy_(self._means(self._lessons).mean(0))
+        spread = torch.cat([vectors - vectors.mean(0) for vectors in means.values()])
+        covariance = spread.T @ spread / len(spread)
+        variances, axes = torch.linalg.eigh(covariance)
+        typical = variances.mean().clamp(min=1e-4)
+        network.whitening.copy_(axes * (_SHRINKAGE * typical / (variances + _SHRINKAGE * typical)).sqrt())
         for entry, vectors in means.items():
-            self.network.centres[entry] = normalize(vectors - self.network.mean).mean(0)
+            network.centres[entry] = normalize((vectors - network.mean) @ network.whitening).mean(0)
 
     def _means(self, steps: Sequence[Step]) -> Tensor:
-        return torch.stack([states.mean(0) for states in self._states(steps)])
+        runs = (steps[start : start + _AT_ONCE] for start in range(0, len(steps), _AT_ONCE))
+        return torch.stack([words.mean(0) for run in runs for words in self._words(run)])
 
-    def _states(self, steps: Sequence[Step]) -> Sequence[Tensor]:
-        return torch.split(self.encoding([step.ids for step in steps]), [len(step.ids) for step in steps])
+    def _words(self, steps: Sequence[Step]) -> Sequence[Tensor]:
+        pieces = [step.ids for step in steps]
+        return torch.split(with_words(self.encoding(pieces), self.encoding.embedded(pieces)), list(map(len, pieces)))
 
     def _partner(self, step: Step, chance: random.Random) -> Step:
         """Half share its entry. Of the rest, half come from the entries that lie nearest to it."""
@@ -113,7 +123,7 @@ class FaqCourse(Course[list[Step]]):
 
     def _inputs(self, steps: Sequence[Step], partners: Sequence[Step]) -> tuple[Tensor, Tensor, Tensor]:
         """`[CLS] a [SEP] b [SEP]` for as many steps as there are partners, and `[CLS] a [SEP]` for the rest."""
-        found = self._states([*steps, *partners])
+        found = self._words([*steps, *partners])
         rows = list(found[: len(steps)])
         for row, partner in enumerate(found[len(steps) :]):
             rows[row] = torch.cat([rows[row], partner[1:]])

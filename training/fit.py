@@ -94,7 +94,8 @@ class _Loop(Generic[Group]):
         if saved:
             log.info("%s: resuming at step %d of %d", self._stage, saved["step"], len(self._steps))
             for name, part in parts.items():
-                part.load_state_dict(saved[name])
+                if saved[name]:  # Only fp16 has a scaler, and a run may move between devices.
+                    part.load_state_dict(saved[name])
         best: dict[str, Tensor] = saved.get("best", {})
         totals: list[float] = saved.get("totals", [])
         due = time.monotonic() + _SAVE_SECONDS

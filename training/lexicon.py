@@ -13,6 +13,8 @@ from tonewire.training.stop_list import stop_words
 from tonewire.transcripts.errors import TonewireError
 
 _MIN_LANGUAGE_SHARE = 0.005
+_MIN_TOPIC_LANGUAGE_SHARE = 0.05
+"""A smaller language would get one topic of all its words, whatever they were about."""
 _MIN_CONVERSATIONS = 3
 _MAX_CONVERSATION_SHARE = 0.2
 _KOREAN_NOUNS = ("NNG", "NNP")
@@ -49,7 +51,8 @@ def choose_words(dialogues: Sequence[Dialogue], limit: int) -> list[str]:
         ceiling = max(_MIN_CONVERSATIONS * 3, _MAX_CONVERSATION_SHARE * len(group))
         empty |= {word for word, count in found.items() if count > ceiling}
         empty |= stop_words(language)
-        counts += found
+        if len(group) >= _MIN_TOPIC_LANGUAGE_SHARE * len(dialogues):
+            counts += found
     ranked = sorted(counts, key=lambda word: (-counts[word], word))
     return [word for word in ranked if counts[word] >= _MIN_CONVERSATIONS and word not in empty][:limit]
 

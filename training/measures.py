@@ -28,7 +28,7 @@ def measured(counts: Doubles, measure: Measure) -> Figure:
 
 
 def share(part: ArrayLike, whole: ArrayLike) -> Doubles:
-    return np.asarray(np.divide(part, np.maximum(whole, 1)), np.float64)
+    return np.asarray(np.divide(part, np.maximum(whole, 1e-9)), np.float64)
 
 
 def macro_f1(confusion: Doubles) -> float:

@@ -68,12 +68,15 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> tuple[Outputs, Judgement | None]:
         pieces = [batch.pieces[row] for row in batch.customers.tolist()]
         all_states = self.encoding(pieces)
+        reads_tokens = self.intents and self.intents.reads_tokens
+        all_tokens = self.encoding.embedded(pieces) if reads_tokens else None
         order, parts = [], []
         for run, places, mask in by_length(token_places(pieces), all_states.device):
             states = embedding(places, all_states)  # [turns, tokens, width]
             nothing = states[:, 0, :0]
             vector = self.sentiment.customer(states, mask) if self.sentiment else nothing
-            cosines, features = self.intents.classify(states, mask) if self.intents else (nothing, nothing)
+            tokens = None if all_tokens is None else all_tokens[places]
+            cosines, features = self.intents.classify(states, mask, tokens) if self.intents else (nothing, nothing)
             parts.append([vector, cosines, features, masked_mean(states, mask)])
             order += run
         back = torch.tensor(order, device=all_states.device).argsort()

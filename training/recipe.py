@@ -34,7 +34,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     teacher_epochs: CountOrOff = 4
     epochs: Count = 6
-    faq_epochs: Count = 30
+    faq_epochs: Count = 15
     patience: Count = 3
     batch_turns: Count = 48
     encoder_rate: Share = 3e-4

@@ -67,7 +67,8 @@ def from_encoder(corpus: Corpus, run: Run, keep_full: Callable[[Draft], object] 
         full = Learning(backbone, backbone.layers, used)
         teacher = Network(full, *copy.deepcopy((student.sentiment, student.intents)))
         fit("teacher", Joint(teacher, lessons, material.checks, variation, recipe), recipe.teacher_epochs, run)
-        student.load_state_dict(teacher.state_dict(), strict=False)
+        weights = {name: tensor for name, tensor in teacher.state_dict().items() if "topic_models" not in name}
+        student.load_state_dict(weights, strict=False)
         lessons = taught_by(teacher, lessons, run)
         if keep_full:
             keep_full(finish(teacher, full, "teacher"))
@@ -111,7 +112,7 @@ def _with_topics(draft: Draft, encoding: Encoding, material: Material, recipe: R
     shape = shape if scored else replace(shape, vector_size=1, context_size=0, fused=())
     sentiment = Sentiment(shape, encoding, len(draft.about.words), recipe.dropout)
     own = [stretch for stretch in material.lessons if not stretch[0].borrowed]
-    started = start_topics(sentiment.context.topic_models, own, recipe.seed)
+    started = start_topics(sentiment.context.topic_models, own or material.lessons, recipe.seed)
     about = replace(draft.about, topics=Topics(*(top_words(m, draft.about.words) if m else [] for m in started)))
     return Draft(about, {**draft.content, **({} if scored else export_topics(sentiment))}), sentiment
 
@@ -125,4 +126,7 @@ def _topics(sentiment: Sentiment, about: Description) -> Topics:
 
 def _intents(encoding: Encoding, corpus: Corpus, recipe: Recipe) -> Intents | None:
     torch.manual_seed(recipe.seed)
-    return Intents(corpus.intents, encoding.width, recipe.expert_width, recipe.dropout) if corpus.intents else None
+    if not corpus.intents:
+        return None
+    embedding_width = len(encoding.scale) if isinstance(encoding, Frozen) else 0
+    return Intents(corpus.intents, encoding.width, recipe.expert_width, recipe.dropout, embedding_width)

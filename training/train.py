@@ -3,8 +3,8 @@
 import hashlib
 import logging
 import tempfile
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -42,11 +42,10 @@ def train(
     """Writes the bundle to `out`, whole or not at all, and returns its id. `full` gets the one before distillation."""
     for folder in filter(None, (out, full)):
         require_free(folder)
-    if full and full.resolve() == out.resolve():
-        raise TonewireError("--out and --full need a folder each")
+    if full and (full.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(full.resolve())):
+        raise TonewireError("--out and --full need separate folders")
     where, corpus = choose_device(device), prepare(dialogues, validation, recipe)
-    faq_alone = not (corpus.has_sentiment or corpus.intents) and recipe.encoder == Recipe().encoder
-    start = base or (load_bundle() if faq_alone else None)
+    start = base or _starter_for(corpus, recipe)
     if start and full:
         raise TonewireError("a run on top of a bundle distils nothing; leave out --full")
     log.info(
@@ -57,27 +56,43 @@ def train(
     with open_workspace(out, _fingerprint(corpus, recipe, start)) as workspace:
         run, larger = Run(recipe, where, workspace, progress), list[Draft]()
         draft = from_bundle(start, corpus, run) if start else from_encoder(corpus, run, larger.append if full else None)
-        publish = partial(_publish, corpus=corpus, recipe=recipe, base=start)
-        if full:
-            publish(larger[0], full)
-        return publish(draft, out)
+        drafts = {**({full: larger[0]} if full else {}), out: draft}
+        with ExitStack() as stack:
+            staged = {folder: stack.enter_context(_staging(folder)) for folder in drafts}
+            ids = [_write(drafts[folder], place, corpus, recipe, start) for folder, place in staged.items()]
+            for folder, place in staged.items():
+                place.rename(folder)
+        return ids[-1]
+
+
+def _starter_for(corpus: Corpus, recipe: Recipe) -> Bundle | None:
+    """A FAQ alone trains no encoder, and the starter's is a better one than a pretrained model's first layers."""
+    if corpus.has_sentiment or corpus.intents or recipe.encoder != Recipe().encoder:
+        return None
+    starter = load_bundle()
+    return starter if corpus.languages[0] in starter.description.languages else None
 
 
 def _fingerprint(corpus: Corpus, recipe: Recipe, base: Bundle | None) -> str:
-    lessons = [[(e.turn.role, e.turn.text, e.turn.language, e.labels()) for e in d] for d in corpus.training]
-    given = layout.FORMAT, recipe, base and base.id, lessons, len(corpus.validation)
-    return hashlib.sha256(msgspec.msgpack.encode(given)).hexdigest()[:16]
+    parts = corpus.training, corpus.validation
+    turns = [[[(e.turn.role, e.turn.text, e.turn.language, e.labels()) for e in d] for d in part] for part in parts]
+    return hashlib.sha256(msgspec.msgpack.encode([layout.FORMAT, recipe, base and base.id, turns])).hexdigest()[:16]
 
 
-def _publish(draft: Draft, out: Path, corpus: Corpus, recipe: Recipe, base: Bundle | None) -> str:
-    manifest = manifest_of(files := draft.files())
+@contextmanager
+def _staging(out: Path) -> Iterator[Path]:
+    """A new folder that one rename turns into `out`."""
     out.absolute().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.absolute().parent, prefix=".tonewire-") as staging:
         (folder := Path(staging) / "bundle").mkdir()
-        for name, data in (files | {layout.MANIFEST: msgspec.json.format(msgspec.json.encode(manifest))}).items():
-            (folder / name).write_bytes(data)
-        scores = score_by_language(judge(Labeller(folder, device="cpu"), corpus.validation))
-        card = write_card(manifest.id, draft, recipe, corpus, scores, base.id if base else None)
-        (folder / layout.CARD).write_text(card, encoding="utf-8")
-        folder.rename(out)
+        yield folder
+
+
+def _write(draft: Draft, folder: Path, corpus: Corpus, recipe: Recipe, base: Bundle | None) -> str:
+    manifest = manifest_of(files := draft.files())
+    for name, data in (files | {layout.MANIFEST: msgspec.json.format(msgspec.json.encode(manifest))}).items():
+        (folder / name).write_bytes(data)
+    scores = score_by_language(judge(Labeller(folder, device="cpu"), corpus.validation))
+    card = write_card(manifest.id, draft, recipe, corpus, scores, base.id if base else None)
+    (folder / layout.CARD).write_text(card, encoding="utf-8")
     return manifest.id

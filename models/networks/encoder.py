@@ -5,10 +5,22 @@ Both encoders read rows of one int8 embedding table, which the bundle stores onc
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import layer_norm
+
+_TYPICAL_STEPS = 28
+"""The size of an embedding's numbers in int8."""
 
 
 def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
     return (states * mask.unsqueeze(2)).sum(1) / mask.sum(1, keepdim=True)
+
+
+def with_words(states: Tensor, tokens: Tensor) -> Tensor:
+    """Each token's state beside its embedding, at a like scale.
+
+    An encoder tuned for other tasks blurs the words that those did not need, and a new task may need just them.
+    """
+    return torch.cat([layer_norm(states, states.shape[-1:]), tokens.float() / _TYPICAL_STEPS], dim=-1)
 
 
 class AttentionPooling(nn.Module):

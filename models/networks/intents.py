@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear, normalize
 
 from tonewire.models.label import Intent
-from tonewire.models.networks.encoder import AttentionPooling
+from tonewire.models.networks.encoder import AttentionPooling, with_words
 from tonewire.models.networks.extraction import Extraction
 
 SCALE = 20.0
@@ -49,10 +49,17 @@ class Level(nn.Module):
 
 
 class Intents(nn.Module):
-    """With `expert_width` 0 it is flat: one classifier over whole paths, on the pooled encoder."""
+    """With `expert_width` 0 it is flat: one classifier over whole paths, on the pooled encoder.
 
-    def __init__(self, paths: Sequence[Intent], encoder_width: int, expert_width: int, dropout: float) -> None:
+    With an `embedding_width` it reads the tokens' embeddings too, for an encoder that cannot learn with it.
+    """
+
+    def __init__(
+        self, paths: Sequence[Intent], encoder_width: int, expert_width: int, dropout: float, embedding_width: int = 0
+    ) -> None:
         super().__init__()
+        self.reads_tokens = embedding_width > 0
+        encoder_width += embedding_width
         depth = max(map(len, paths))
         if expert_width:
             filters = 2 * expert_width
@@ -68,8 +75,9 @@ class Intents(nn.Module):
         self.weights = nn.Buffer(torch.tensor([*[SCALE / 4] * (len(self.levels) - 1), SCALE]))
         """What each level's cosine adds to a path's logit. Calibration sets them."""
 
-    def classify(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def classify(self, states: Tensor, mask: Tensor, tokens: Tensor | None) -> tuple[Tensor, Tensor]:
         """Every level's cosines side by side, and the vector that the last level classifies."""
+        states = states if tokens is None else with_words(states, tokens)
         readings = self.extraction(states, mask) if self.extraction else [states]
         results = [level(reading, mask) for level, reading in zip(self.levels, readings, strict=True)]
         return torch.cat([cosines for cosines, _ in results], dim=1), results[-1][1]
@@ -83,6 +91,6 @@ class Intents(nn.Module):
         terms = [self.weights[n] * part.index_select(1, level.class_of) for n, (level, part) in parts]
         return sum(terms[1:], terms[0])
 
-    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        cosines, features = self.classify(states, mask)
+    def forward(self, states: Tensor, mask: Tensor, tokens: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        cosines, features = self.classify(states, mask, tokens)
         return self.logits(cosines), features

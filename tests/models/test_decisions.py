@@ -28,6 +28,12 @@ def test_an_intent_is_cut_where_the_model_is_no_longer_sure(probabilities, inten
     assert TREE.requests(logits(*probabilities)) == [(intent, confidence)]
 
 
+def test_a_low_threshold_does_not_overrule_a_likely_none():
+    rows = logits(0.7, 0.28, 0, 0.02, 0)
+    assert IntentTree(IntentTask(PATHS, 0.2)).requests(rows)[0].intent == ("billing", "invoice")
+    assert IntentTree(IntentTask(PATHS, 0.2, veto=0.5)).requests(rows) == [((), None)]
+
+
 def test_a_turn_split_between_both_negative_levels_is_negative():
     assert moods(logits(0.28, 0.32, 0.4, 0, 0), SentimentTask(SHAPE, 0.5, 0.5)) == [("negative", 0.6, -0.44)]
 

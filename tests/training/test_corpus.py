@@ -26,6 +26,7 @@ def read(tmp_path, rows):
         ([{"text": "a", "faq": ["x", "y"]}], "line 1: `faq` must be an entry's name"),
         ([{"text": "a", "negative_share": 40}], "line 1: `negative_share` must be a number from 0 to 1"),
         ([{"text": "a"}, {"text": "b", "intent": []}], "nothing to learn"),
+        ([{"text": "a", "sentiment": "negative"}, {"text": "b", "sentiment": "very negative"}], "every `sentiment` is"),
     ],
 )
 def test_bad_files_are_refused_with_their_place(tmp_path, rows, message):
@@ -56,12 +57,19 @@ def test_an_intent_is_its_whole_path_and_doubtful_labels_are_named(tmp_path, cap
     assert "line 2: intent refunds/status, but the same words have orders/status in" in caplog.text
 
 
+def test_validation_files_lose_copies_of_training_turns_and_name_unknown_classes(tmp_path, caplog):
+    training = read(tmp_path, [{"text": "pay my bill", "intent": "pay"}])
+    validation = read(tmp_path, [{"text": "Pay my bill", "intent": "pay"}, {"text": "settle up", "intent": "pya"}])
+    assert prepare(training, validation, Recipe()).validation == validation[1:]
+    assert "line 2: no training turn has the intent pya" in caplog.text
+
+
 def test_questions_with_one_answer_are_one_entry(tmp_path):
     rows = [
         {"text": "Can I park?", "answer": "Yes.", "paraphrases": ["Is there a car park?"]},
         {"text": "Parking?", "answer": "Yes."},
         {"text": "Are you open?", "faq": "hours", "answer": "Always."},
-        {"text": "Who won?", "faq": "none"},
+        {"text": "Who won?", "faq": "none", "answer": "Sorry."},
     ]
     assert [e.faq for e in every(read(tmp_path, rows))] == ["Can I park?"] * 3 + ["hours", ""]
 

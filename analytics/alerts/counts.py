@@ -37,6 +37,8 @@ class Counts:
     """The share of a slice's negative conversations, in a span of seconds, that are also in any of the others."""
     live: bool
     """Whether any conversation was stored as it happened. A loaded file has no feed that could fall silent."""
+    busy_minutes: Callable[[int, int], Sequence[int]] = range
+    """The minutes in [first, last) in which a conversation started, however long ago. By default, all."""
 
 
 class _Row(msgspec.Struct, frozen=True):
@@ -69,4 +71,8 @@ def read_counts(database: Database, start: int, end: int) -> Counts:
         names = {"slice": list(name), "others": [list(other) for other in others]}
         return database.row("overlap", dict[str, float], start=start, end=end, **names)["share"]
 
-    return Counts(slices, series(60), series(3600), overlap, live=any(row.live for row in found[3600]))
+    def busy_minutes(first: int, last: int) -> list[int]:
+        rows = database.rows("slice_counts", _Row, step=60, start=first * 60, end=last * 60)
+        return sorted(minute for row in rows if row.slice == EVERYTHING for minute in row.at)
+
+    return Counts(slices, series(60), series(3600), overlap, any(row.live for row in found[3600]), busy_minutes)

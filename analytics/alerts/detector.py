@@ -38,7 +38,7 @@ def check(counts: Counts, now: int, incidents: Sequence[Incident], rules: RuleSe
     for incident in _open_rises(list(known.values())):
         if _recovered(counts, evidence, incident):
             note(replace(incident, resolved=now))
-        elif now - incident.opened >= _LONGEST_SECONDS:
+        elif now - incident.opened >= _LONGEST_SECONDS and _ran_for_a_day(counts, evidence, now):
             note(replace(incident, resolved=now, lasting=True))
 
     # What a resolved incident has already told must not open another.
@@ -54,7 +54,7 @@ def check(counts: Counts, now: int, incidents: Sequence[Incident], rules: RuleSe
                 break
         else:
             row = row or _narrowed(evidence, onset)
-            scored = evidence.window.scored[row, onset:]
+            scored, usual = evidence.window.scored[row, onset:], evidence.usual[row, onset:]
             found = Incident(
                 number=max(known, default=0) + 1,
                 kind="negative",
@@ -63,7 +63,7 @@ def check(counts: Counts, now: int, incidents: Sequence[Incident], rules: RuleSe
                 opened=now,
                 conversations=int(scored.sum()),
                 negative=int(evidence.window.negative[row, onset:].sum()),
-                usual=float(np.average(evidence.usual[row, onset:], weights=scored)),
+                usual=float(usual[np.argmax(usual > 0)]),  # A later hour has already learnt from the rise.
             )
             note(found)
     return [incident for incident in known.values() if incident not in incidents]
@@ -107,10 +107,21 @@ def _recovered(counts: Counts, evidence: Evidence, incident: Incident) -> bool:
     rows = [counts.slices.index(name) for name in incident.slices if name in counts.slices]
     since = max(incident.opened // 60 + 1 - evidence.window.first, 0)
     backwards = evidence.weights[rows, since:-_YOUNG_MINUTES][:, ::-1].cumsum(axis=1)
-    arriving = evidence.window.conversations[0, -_YOUNG_MINUTES - _RECOVERY_MINUTES : -_YOUNG_MINUTES].any()
-    if backwards.shape[1] < _RECOVERY_MINUTES or not arriving:
+    if backwards.shape[1] < _RECOVERY_MINUTES or not _arriving(evidence, _RECOVERY_MINUTES):
         return False
     back = backwards[:, _RECOVERY_MINUTES - 1 :].min(axis=1) <= -_RECOVERY_EVIDENCE
-    if backwards.shape[1] >= _QUIET_MINUTES:
+    if backwards.shape[1] >= _QUIET_MINUTES and _arriving(evidence, _QUIET_MINUTES):
         back |= backwards[:, _QUIET_MINUTES - 1] <= 0
     return bool((back & (backwards[:, _RECOVERY_MINUTES - 1] <= 0)).all())
+
+
+def _ran_for_a_day(counts: Counts, evidence: Evidence, now: int) -> bool:
+    """A weekend does not show that a level lasts, and leaves the baseline nothing to learn it from."""
+    hour = (now - _LONGEST_SECONDS) // 3600
+    yesterday = bool(counts.hours.between(hour, hour).conversations[0].any())
+    return yesterday and _arriving(evidence, _QUIET_MINUTES) and _arriving(evidence, _RECOVERY_MINUTES)
+
+
+def _arriving(evidence: Evidence, minutes: int) -> bool:
+    """Whether the feed ran at the start of the last `minutes` that are old enough to judge."""
+    return bool(evidence.window.conversations[0, -_YOUNG_MINUTES - minutes :][:_RECOVERY_MINUTES].any())

@@ -1,8 +1,9 @@
 """Checking the stored conversations again and again, and sending what is found."""
 
+import dataclasses
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -26,12 +27,16 @@ from tonewire.transcripts.errors import TonewireError
 log = logging.getLogger(__name__)
 
 _ELECTION_SECONDS = 20
+_OUTAGE_SECONDS, _CATCH_UP_SECONDS = 300, 180
 
 
-def evaluate(database: Database, rules: RuleSettings, now: int) -> None:
-    """One check. Safe to repeat, and to run in two places at once."""
+def evaluate(database: Database, rules: RuleSettings, now: int, *, catching_up: bool = False) -> None:
+    """One check. Safe to repeat, and to run in two places at once. While `catching_up`, no silence opens."""
     refresh(database)
-    changes = check(read_counts(database, now, now), now, read_incidents(database), rules)
+    counts = read_counts(database, now, now)
+    if catching_up:
+        counts = dataclasses.replace(counts, live=False)
+    changes = check(counts, now, read_incidents(database), rules)
     write_incidents(database, changes)
     set_mark(database, "alerts", now * SECOND)
     for incident in changes:
@@ -70,7 +75,7 @@ class Evaluator:
             missed = marks["now"] - marks["alerts"] > (self.check_seconds + _ELECTION_SECONDS) * SECOND
             self._on_duty = self.elected() or (missed and time.monotonic() - self._started > _ELECTION_SECONDS)
             if self._on_duty:
-                evaluate(database, self.rules, marks["now"] // SECOND)
+                evaluate(database, self.rules, marks["now"] // SECOND, catching_up=self._catching_up(database, marks))
         except TonewireError:
             self._warn_of_blindness()
             raise
@@ -80,6 +85,13 @@ class Evaluator:
             if receiver.send(replace(notice, event="resolved", resolved=datetime.now(UTC), **over)):
                 del self._warned[receiver]
         return self.check_seconds if self._on_duty else min(self.check_seconds, 2)
+
+    def _catching_up(self, database: Database, marks: Mapping[str, int]) -> bool:
+        """What stopped the checks has mostly stopped the workers too, and they are about to store what they missed."""
+        if marks["alerts"] and marks["now"] - marks["alerts"] > (self.check_seconds + _OUTAGE_SECONDS) * SECOND:
+            set_mark(database, "alerts resumed", marks["now"])
+            return True
+        return marks["now"] - marks["alerts resumed"] < _CATCH_UP_SECONDS * SECOND
 
     def _warn_of_blindness(self) -> None:
         """The one notice that cannot go through ClickHouse."""

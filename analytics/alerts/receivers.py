@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -34,8 +35,14 @@ def apprise_receivers(urls: Sequence[str] | None) -> list[Receiver]:
                 "jsons://host/path, and docs/alerts.md has the others"
             )
         digest = hashlib.pbkdf2_hmac("sha256", url.encode(), b"tonewire receiver", 100_000).hex()[:8]
-        receivers.append(Receiver(f"{service.service_name} {digest}", partial(_send, service)))
+        receivers.append(Receiver(f"{service.service_name} {digest}", partial(_in_turn, threading.Lock(), service)))
     return receivers
+
+
+def _in_turn(lock: threading.Lock, service: NotifyBase, notice: Notice) -> bool:
+    """The service holds the notice's fields, and the courier and the evaluator both send when an outage ends."""
+    with lock:
+        return _send(service, notice)
 
 
 def _send(service: NotifyBase, notice: Notice) -> bool:

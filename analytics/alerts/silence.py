@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median_low
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from tonewire.analytics.baseline import HISTORY_HOURS, usual_volume
 
 _MISSING = 15
 """By chance, none arrives where this many were due about three times in ten million."""
+_HOUR, _DAY, _WEEK = 60, 24 * 60, 7 * 24 * 60
 
 
 def check_silence(
@@ -36,7 +38,23 @@ def check_silence(
         missing += minutes * (before.sum() / max(len(before), 15) if hourly is None else hourly / 60)
     if missing < _MISSING:
         return None
+    usual_break = _usual_break(counts, window.first + quiet_from, now // 60)
+    if usual_break >= least_minutes and len(started) - 1 - quiet_from <= usual_break + least_minutes:
+        return None
     number = max((incident.number for incident in incidents), default=0) + 1
     return Incident(
         number=number, kind="silence", began=(window.first + quiet_from) * 60, opened=now, usual=float(missing)
     )
+
+
+def _usual_break(counts: Counts, first: int, last: int) -> int:
+    """The minutes of the longest pause within an hour of this span, in past weeks or else in past days.
+
+    Hourly volumes cannot show a lunch break that starts on the half hour.
+    """
+    known = (counts.hours.first + int(np.argmax(counts.hours.conversations[0] > 0)) + 1) * _HOUR
+    for period, count in ((_WEEK, 4), (_DAY, 6)):
+        spans = [(first - _HOUR - period * n, last + _HOUR - period * n) for n in range(1, count + 1)]
+        if breaks := [np.diff([a - 1, *counts.busy_minutes(a, b), b]).max() - 1 for a, b in spans if a >= known]:
+            return int(median_low(breaks))
+    return 0

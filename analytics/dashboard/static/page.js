@@ -41,6 +41,8 @@ function watchFilters(form) {
 }
 
 let shownAt = new Date();
+let touchedAt = 0;
+for (const kind of ["keydown", "pointerdown"]) addEventListener(kind, () => (touchedAt = Date.now()));
 
 function show(fresh) {
   const focused = document.activeElement;
@@ -59,12 +61,14 @@ function show(fresh) {
 }
 
 async function refresh() {
-  // Nothing moves under someone who is selecting text or stepping through a chart.
-  const busy = () => !getSelection().isCollapsed || document.activeElement.matches("canvas:focus-visible");
+  // Nothing moves under someone who is selecting text or stepping through a chart, unless they have walked away.
+  const busy = () =>
+    Date.now() - touchedAt < 60000 && (!getSelection().isCollapsed || document.activeElement.matches("canvas:focus-visible"));
   if (!document.hidden && !busy()) {
     try {
       const answer = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(30000) });
       const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
+      if (!fresh.querySelector("#content[data-live]")) throw new Error("A proxy answered in the dashboard's place");
       if (!answer.ok && document.querySelector(".heading .button")) throw new Error(answer.statusText);
       if (!busy()) show(fresh);
       shownAt = new Date();

@@ -90,8 +90,12 @@ def _rises(weights: Numbers, earliest: int, threshold: float) -> Iterator[tuple[
     for row in sorted(np.flatnonzero(peaks >= threshold).tolist(), key=lambda row: -peaks[row]):
         path = running[row, : running.shape[1] - sums.shape[1] + sums[row].argmax() + 1]
         onset = len(path) - 1 - int(path[::-1].argmin())
-        # A backlog can bring the whole of a rise that is over.
-        if path[-1] > running[row, max(onset, running.shape[1] - 1 - _GOING_ON_MINUTES)]:
+        # A backlog can bring the whole of a rise that is over. Only what came after its end may count.
+        settled = running[row, onset:-_YOUNG_MINUTES] - running[row, onset]
+        top = int(settled.argmax()) if len(settled) else 0
+        if top and settled[top] >= threshold and settled[top] - settled[top:].min() >= _RECOVERY_EVIDENCE:
+            yield from ((row, later) for _, later in _rises(weights[row : row + 1], earliest + onset + top, threshold))
+        elif path[-1] > running[row, max(onset, running.shape[1] - 1 - _GOING_ON_MINUTES)]:
             yield row, earliest + onset
 
 

@@ -5,12 +5,15 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime
 
+import numpy as np
 from apprise import Apprise
 from playwright.sync_api import expect
 
 from tests.rig.receiver import webhook
 from tests.rig.stories import DAY, HOUR, MONDAY, WORDS, crowd, customer, keep, story
 from tonewire.analytics.alerts.backtest import backtest
+from tonewire.analytics.alerts.counts import Counts, Series
+from tonewire.analytics.alerts.detector import play
 from tonewire.analytics.alerts.evaluator import Evaluator, evaluate
 from tonewire.analytics.alerts.incident import read_incidents
 from tonewire.analytics.alerts.notice import Notice
@@ -90,3 +93,15 @@ def test_a_wall_screen_outlives_a_forgotten_selection_and_a_proxys_error_page(st
         page.clock.fast_forward(11_000)
         expect(page.get_by_role("alert")).to_contain_text("Not up to date", timeout=15_000)
         expect(page.locator(".empty")).to_contain_text("No incidents")
+
+
+def test_a_thin_backlog_with_a_rise_that_ended_half_an_hour_ago_pages_no_one():
+    end = 24 * 32 * 60
+    shares = np.full(end, 0.1)
+    shares[-300:-180] = 0.4
+    for chance in map(np.random.default_rng, range(15)):
+        started = chance.poisson(1, (1, end))
+        minutes = [counts.astype(float) for counts in (started, started, chance.binomial(started, shares))]
+        hours = [counts.reshape(1, -1, 60).sum(axis=2) for counts in minutes]
+        counts = Counts([("", "")], Series(0, *minutes), Series(0, *hours), lambda *_: 1.0, False)
+        assert not list(play(counts, (end - 150) * 60, (end - 30) * 60, [], RuleSettings()))

@@ -26,6 +26,7 @@ _SESSION = {
     "async_insert": 0,
     "wait_for_async_insert": 1,
     "max_partitions_per_insert_block": 0,  # One batch may hold turns from any number of months.
+    "mutations_sync": 0,  # As on a server. See deletion.py.
     "date_time_input_format": "best_effort",
     "input_format_skip_unknown_fields": 0,
     "input_format_parallel_parsing": 0,
@@ -85,6 +86,11 @@ class Database:
     def row(self, query: str, row: type[Row], **parameters: object) -> Row:
         """For a query that always gives one row."""
         return self.rows(query, row, **parameters)[0]
+
+    def finds(self, sql: str, **parameters: object) -> bool:
+        """Whether the query gives any row."""
+        with self._connected() as client:
+            return bool(client.raw_query(sql, parameters))
 
     def ask(self, sql: str, output_format: str) -> bytes:
         """A user's own query. Its errors come whole, since they can only quote that query and its results."""

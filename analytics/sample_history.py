@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from tonewire.analytics.database import Database, query_text
-from tonewire.analytics.store import Delivered, Place, turn_row
+from tonewire.analytics.database import query_text
+from tonewire.analytics.store import Delivered, Place, Store, turn_row
 from tonewire.analytics.summaries import refresh
 from tonewire.models.label import Labelled
+from tonewire.transcripts.addressing import conversation_key
 
 
 class Play(NamedTuple):
@@ -19,15 +20,17 @@ class Play(NamedTuple):
     start: float
 
 
-def spread(database: Database, samples: Iterable[Labelled], plays: Iterable[Play], pause_seconds: float) -> None:
+def spread(store: Store, samples: Iterable[Labelled], plays: Iterable[Play], pause_seconds: float) -> None:
+    database = store.database
     database.command("CREATE TABLE sample_rows AS turn_rows")
     database.command(
-        "CREATE TABLE sample_plays (number UInt64, name String, script String, agent String, start Float64) "
-        "ENGINE = Memory"
+        "CREATE TABLE sample_plays (number UInt64, key UInt64, name String, script String, agent String, start Float64)"
+        " ENGINE = Memory"
     )
     place, now = Place("sample history", 0, 0), datetime.now(UTC)
     database.insert("sample_rows", (turn_row(Delivered(place, now, labelled)) for labelled in samples))
-    database.insert("sample_plays", ({"number": number} | play._asdict() for number, play in enumerate(plays)))
+    keyed = (play._asdict() | {"key": conversation_key(play.name, store.key)} for play in plays)
+    database.insert("sample_plays", (play | {"number": number} for number, play in enumerate(keyed)))
     database.command(query_text("spread_samples"), pause=pause_seconds)
     for table in ("sample_rows", "sample_plays"):
         database.command(f"DROP TABLE {table}")

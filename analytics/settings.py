@@ -16,7 +16,7 @@ class StoreSettings(Struct, frozen=True):
     data_dir: Annotated[str, Meta(description="Folder of embedded ClickHouse and its key.")] = "~/.local/share/tonewire"
     id_key: Annotated[
         Annotated[str, Meta(min_length=32)] | None,
-        Meta(description="Secret that keys turn ids. A server needs it; embedded makes one."),
+        Meta(description="Secret that keys ids and tombstones. A server needs it; embedded makes one."),
     ] = None
 
     def folder(self) -> Path:
@@ -24,6 +24,13 @@ class StoreSettings(Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"StoreSettings(database={self.database!r})"
+
+
+class RetentionSettings(Struct, frozen=True):
+    retention_days: Annotated[
+        Annotated[int, Meta(ge=0, le=36500)] | None,
+        Meta(description="Delete turns older than this. 0 ends an earlier retention. Unset, nothing is deleted."),
+    ] = None
 
 
 class DashboardSettings(Struct, frozen=True):

@@ -1,21 +1,29 @@
 """What a worker writes to ClickHouse, and reads back to catch up."""
 
 import hmac
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tonewire.analytics.database import Database
 from tonewire.analytics.embedded import embedded_key
 from tonewire.analytics.schema import migrate
 from tonewire.analytics.settings import StoreSettings
+from tonewire.models.batching import by_size
 from tonewire.models.label import Labelled
+from tonewire.transcripts.addressing import conversation_key
 from tonewire.transcripts.entry import Entry
 from tonewire.transcripts.errors import Reason, TonewireError
-from tonewire.transcripts.turn import Role, Turn
+from tonewire.transcripts.turn import Omitted, Role, Turn
+
+Name = TypeVar("Name", str, int)
+Unstored = Literal["erased", "expired", "duplicate", "event"]
+
+_KEYS_AT_ONCE = 4096
+"""Under the 128 KiB that a ClickHouse server allows for a query's parameter."""
 
 
 class Place(msgspec.Struct, frozen=True, gc=False):
@@ -36,13 +44,14 @@ class Delivered(msgspec.Struct, frozen=True):
 class Skipped(msgspec.Struct, frozen=True):
     place: Place
     received: datetime
-    reason: Reason | Literal["duplicate", "event"]
+    reason: Reason | Unstored
     detail: str
 
 
 class Stored(msgspec.Struct, frozen=True):
     conversation_id: str
     turn_id: str
+    position: int
     role: Role
     text: str
     language: str | None
@@ -56,34 +65,59 @@ class Stored(msgspec.Struct, frozen=True):
         return Entry(turn, bytes.fromhex(self.turn_id), self.awaiting)
 
 
+class Standing(msgspec.Struct, frozen=True):
+    """What other processes have done that a writer must honour."""
+
+    days: int
+    horizon: float | None
+    """Turns before this second are past the retention."""
+    erased: set[int]
+    """The keys that have a tombstone, of those asked about."""
+    loaded: int
+    """Changes whenever turns were stored without going through Kafka."""
+
+
 class Store:
     """Creates what is missing. Every call blocks, may raise `StoreUnavailable`, and is safe to repeat."""
 
-    def __init__(self, settings: StoreSettings) -> None:
+    def __init__(self, settings: StoreSettings, *, create: bool = True) -> None:
         if settings.clickhouse_url and not settings.id_key:
             raise TonewireError(
                 "a ClickHouse server needs TONEWIRE_ID_KEY, the same on every worker; "
                 "make one with `openssl rand -hex 32` and keep it"
             )
-        self.database = Database(settings, create=True)
+        self.database = Database(settings, create=create)
         try:
             migrate(self.database)
-            self.key = (settings.id_key or embedded_key(settings.folder())).encode()
+            self.key = id_key(settings)
             self._check_key()
         except BaseException:
             self.close()
             raise
 
     def write(self, turns: Sequence[Delivered], skipped: Sequence[Skipped]) -> None:
-        self.database.insert("turn_rows", map(turn_row, turns))
+        self.database.insert("turn_rows", (self._keyed(turn_row(row), row) for row in turns if is_turn(row)))
+        # After the turns, or a file's load that died in between would take a stand-in for a resend, and not heed it.
+        self.database.insert(
+            "history_rows", (self._keyed(_stand_in_row(row), row) for row in turns if not is_turn(row))
+        )
         self.database.insert("skipped_rows", map(_skipped_row, skipped))
 
     def history(self, conversations: Collection[str]) -> list[Stored]:
         """Their turns, each conversation's in the order of arrival."""
         return self.database.rows("history", Stored, conversations=list(conversations))
 
+    def standing(self, conversations: Iterable[str]) -> Standing:
+        lots = list(in_lots(conversations)) or [[]]
+        keys = ([conversation_key(name, self.key) for name in lot] for lot in lots)
+        answers = [self.database.row("standing", Standing, keys=lot) for lot in keys]
+        return replace(answers[0], erased={key for answer in answers for key in answer.erased})
+
     def close(self) -> None:
         self.database.close()
+
+    def _keyed(self, row: dict[str, object], delivered: Delivered) -> dict[str, object]:
+        return row | {"conversation_key": conversation_key(delivered.labelled.turn.conversation_id or "", self.key)}
 
     def _check_key(self) -> None:
         ours = {"fingerprint": hmac.digest(self.key, b"fingerprint", "sha256").hex()}
@@ -94,6 +128,19 @@ class Store:
                 f"{self.database.name} holds turns under another id key, so resends would count twice; "
                 "set TONEWIRE_ID_KEY to the key that was first used"
             )
+
+
+def id_key(settings: StoreSettings) -> bytes:
+    """Empty for a server whose key is not set."""
+    return (settings.id_key or ("" if settings.clickhouse_url else embedded_key(settings.folder()))).encode()
+
+
+def in_lots(conversations: Iterable[Name]) -> Iterator[list[Name]]:
+    return by_size(conversations, lambda _: 0, _KEYS_AT_ONCE, 1)
+
+
+def is_turn(delivered: Delivered) -> bool:
+    return not isinstance(delivered.labelled.turn, Omitted)
 
 
 def turn_row(delivered: Delivered) -> dict[str, object]:
@@ -107,6 +154,11 @@ def turn_row(delivered: Delivered) -> dict[str, object]:
         "position": labelled.position,
         "awaiting": labelled.entry.awaiting,
     }
+
+
+def _stand_in_row(delivered: Delivered) -> dict[str, object]:
+    row = turn_row(delivered)
+    return {name: row[name] for name in (*Stored.__struct_fields__, "time")}
 
 
 def _skipped_row(skipped: Skipped) -> dict[str, object]:

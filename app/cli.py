@@ -8,6 +8,7 @@ import typer
 
 from tonewire.app.alerts import alerts, backtest
 from tonewire.app.demo import demo
+from tonewire.app.erase import erase
 from tonewire.app.label import label
 from tonewire.app.options import file_defaults, with_settings
 from tonewire.app.send import send
@@ -16,7 +17,7 @@ from tonewire.app.terminal import say, start_logging
 from tonewire.app.training import evaluate, train
 from tonewire.transcripts.errors import TonewireError
 
-COMMANDS = (demo, label, send, worker, dashboard, query, train, evaluate)
+COMMANDS = (demo, label, send, worker, dashboard, query, erase, train, evaluate)
 
 # Typer's own tracebacks can show local variables, and so customers' words.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

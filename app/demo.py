@@ -25,7 +25,7 @@ from tonewire.transcripts.settings import ReadSettings
 from tonewire.transcripts.turn import Turn
 
 if TYPE_CHECKING:
-    from tonewire.analytics.database import Database
+    from tonewire.analytics.store import Store
 
 SAMPLE = Path(__file__).with_name("demo.jsonl")
 _CHECK_SECONDS = 5
@@ -50,14 +50,14 @@ def demo(
     from tonewire.app.demo_screen import Screen
     from tonewire.streams.delivery import Delivery
     from tonewire.streams.embedded_broker import embedded_broker
-    from tonewire.streams.producer import Producer, addressed
+    from tonewire.streams.producer import Producer
     from tonewire.streams.traffic import Traffic
     from tonewire.streams.worker import Worker
 
     inputs = Inputs([file or str(SAMPLE)], reading)
     turns: Iterator[tuple[float, Turn]] = iter([])
     if file:
-        turns = ((0, turn) for part in inputs.by_file() for turn in addressed(part, reading.redactor()))
+        turns = ((0, turn) for turn in inputs.addressed())
         if (first := next(turns, None)) is None:
             inputs.finish()
             raise TonewireError(f"{file} holds no turns")
@@ -69,7 +69,7 @@ def demo(
         store = stack.enter_context(closing(Store(storing)))
         labeller = open_labeller(models, reading, store.key)
         if not file:
-            turns = _sample_centre(store.database, labeller, speed)
+            turns = _sample_centre(store, labeller, speed)
         showing = replace(showing, dashboard_url=None)
         try:
             url = stack.enter_context(serve_dashboard(showing, storing, words))
@@ -103,7 +103,7 @@ def demo(
     inputs.finish()
 
 
-def _sample_centre(database: "Database", labeller: Labeller, speed: float) -> Iterator[tuple[float, Turn]]:
+def _sample_centre(store: "Store", labeller: Labeller, speed: float) -> Iterator[tuple[float, Turn]]:
     """Stores its past, and returns its live turns."""
     from tonewire.analytics.sample_history import spread
     from tonewire.streams.sample_centre import HISTORY_DAYS, PAUSE_SECONDS, SampleCentre
@@ -112,5 +112,5 @@ def _sample_centre(database: "Database", labeller: Labeller, speed: float) -> It
     turns = list(read_turns(SAMPLE))
     labelled = list(labeller.stream(turns))
     centre = SampleCentre(turns, labelled)
-    spread(database, labelled, centre.past(time.time()), PAUSE_SECONDS)
+    spread(store, labelled, centre.past(time.time()), PAUSE_SECONDS)
     return centre.live(speed)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from tonewire.analytics.settings import AlertSettings, DashboardSettings, RuleSettings, StoreSettings
+from tonewire.analytics.settings import AlertSettings, DashboardSettings, RetentionSettings, RuleSettings, StoreSettings
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import KafkaSettings, NoticeSettings, WorkerSettings
 from tonewire.transcripts.settings import ReadSettings
@@ -13,6 +13,7 @@ GROUPS: dict[type[msgspec.Struct], str] = {
     KafkaSettings: "Kafka",
     WorkerSettings: "Worker",
     StoreSettings: "ClickHouse",
+    RetentionSettings: "ClickHouse",
     DashboardSettings: "Dashboard",
     RuleSettings: "Alert rules",
     AlertSettings: "Alerts",

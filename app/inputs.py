@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from tonewire.app.terminal import progress, say
+from tonewire.transcripts.addressing import addressed
 from tonewire.transcripts.errors import InvalidTurn, TonewireError
 from tonewire.transcripts.files import FileReader
 from tonewire.transcripts.order import Numbered
@@ -38,10 +39,10 @@ class Inputs:
         """Of all the paths, sorted together. See `FileReader` for `storing`."""
         return self._read(self._files, bar, storing)
 
-    def by_file(self, *, bar: bool = False) -> Iterator[Iterator[Turn]]:
-        """The turns of all the paths, to be stored, cut so that those that stand alone are with their own file's."""
-        runs = groupby(self.numbered(bar=bar, storing=True), key=lambda each: each.file)
-        return ((each.row.turn for each in run) for _, run in runs)
+    def addressed(self, *, bar: bool = False) -> Iterator[Turn]:
+        """The turns of all the paths, to be stored. Those that stand alone are named after their own file's."""
+        for _, run in groupby(self.numbered(bar=bar, storing=True), key=lambda each: each.file):
+            yield from addressed((each.row.turn for each in run), self._settings.redactor())
 
     def finish(self) -> None:
         if self._problems > 1:

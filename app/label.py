@@ -4,11 +4,13 @@ import os
 import sys
 from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Annotated
 
 import msgspec
 import typer
 
+from tonewire.analytics.settings import RetentionSettings, StoreSettings
 from tonewire.app.inputs import Inputs
 from tonewire.app.terminal import say
 from tonewire.models.label import Labelled
@@ -25,6 +27,7 @@ Files = Annotated[
         help="JSON Lines, JSON, CSV, TSV, xlsx or Parquet; a folder or glob. None, or -, is standard input."
     ),
 ]
+_LEFT_OUT = {"duplicate": "already stored", "erased": "erased", "expired": "past the retention"}
 
 
 def open_labeller(settings: ModelSettings, reading: ReadSettings, key: bytes = b"") -> Labeller:
@@ -32,10 +35,42 @@ def open_labeller(settings: ModelSettings, reading: ReadSettings, key: bytes = b
     return Labeller(bundle, device=settings.device, threads=settings.threads, key=key, redactor=reading.redactor())
 
 
-def label(reading: ReadSettings, models: ModelSettings, files: Files = None) -> None:
+def label(
+    reading: ReadSettings,
+    models: ModelSettings,
+    storing: StoreSettings,
+    keeping: RetentionSettings,
+    files: Files = None,
+    store: Annotated[bool, typer.Option("--store", help="Fill ClickHouse for the dashboard, and print none.")] = False,
+) -> None:
     """Print each turn with its labels, as JSON Lines. Needs no services."""
     inputs = Inputs(files or [], reading)
-    labeller = open_labeller(models, reading)
+    if store:
+        _store(inputs, reading, models, storing, keeping)
+    else:
+        _print(inputs, open_labeller(models, reading))
+    inputs.finish()
+
+
+def _store(
+    inputs: Inputs, reading: ReadSettings, models: ModelSettings, storing: StoreSettings, keeping: RetentionSettings
+) -> None:
+    from tonewire.analytics.retention import expire, set_retention
+    from tonewire.analytics.store import Store
+    from tonewire.analytics.summaries import refreshing
+    from tonewire.streams.loading import load
+
+    with closing(Store(storing)) as store, refreshing(storing):
+        labeller = open_labeller(models, reading, store.key)
+        set_retention(store.database, keeping)
+        outcomes = load(labeller, store, (as_they_come if inputs.live else in_batches)(inputs.addressed(bar=True)))
+        if keeping.retention_days:
+            expire(store.database)
+    others = "".join(f", left out {outcomes[name]:,} {why}" for name, why in _LEFT_OUT.items() if outcomes[name])
+    say(f"stored {outcomes['turn']:,} turns in {store.database.name}{others}; see them with `tonewire dashboard`")
+
+
+def _print(inputs: Inputs, labeller: Labeller) -> None:
     numbers: deque[int] = deque()
     resends = 0
 
@@ -55,7 +90,6 @@ def label(reading: ReadSettings, models: ModelSettings, files: Files = None) -> 
         sys.stdout.buffer.flush()
     if resends:
         say(f"left out {resends:,} resent: same conversation, message id or time, role and words as an earlier turn")
-    inputs.finish()
 
 
 def _line(labelled: Labelled) -> bytes:

@@ -9,12 +9,11 @@ from tonewire.transcripts.settings import ReadSettings
 
 def send(reading: ReadSettings, kafka: KafkaSettings, files: Files = None) -> None:
     """Send turns to the Kafka topic. Sending a file again counts nothing twice."""
-    from tonewire.streams.producer import Producer, addressed
+    from tonewire.streams.producer import Producer
 
     inputs = Inputs(files or [], reading)
     with Producer(kafka) as producer:
-        for turns in inputs.by_file(bar=True):
-            for turn in addressed(turns, reading.redactor()):
-                producer.send(turn)
+        for turn in inputs.addressed(bar=True):
+            producer.send(turn)
     say(f"sent {producer.sent:,} turns to {kafka.topic}")
     inputs.finish()

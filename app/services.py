@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tonewire.analytics.settings import DashboardSettings, StoreSettings
+from tonewire.analytics.settings import DashboardSettings, RetentionSettings, StoreSettings
 from tonewire.app.label import open_labeller
 from tonewire.app.terminal import printable, start_logging
 from tonewire.models.bundle import load_bundle
@@ -28,6 +28,7 @@ def worker(
     kafka: KafkaSettings,
     working: WorkerSettings,
     storing: StoreSettings,
+    keeping: RetentionSettings,
     models: ModelSettings,
     reading: ReadSettings,
     showing: DashboardSettings,
@@ -36,6 +37,8 @@ def worker(
     import uvloop
 
     from tonewire.analytics.dashboard.server import AddressTaken, serve_dashboard
+    from tonewire.analytics.erasure import sweeping
+    from tonewire.analytics.retention import expiring, set_retention
     from tonewire.analytics.store import Store
     from tonewire.analytics.summaries import refreshing
     from tonewire.streams.delivery import Delivery
@@ -56,7 +59,9 @@ def worker(
             except AddressTaken as error:
                 log.warning("%s", error)
         labeller = open_labeller(models, reading, store.key)
-        stack.enter_context(refreshing(storing))
+        set_retention(store.database, keeping)
+        for job in (sweeping(storing), expiring(storing, keeping), refreshing(storing)):
+            stack.enter_context(job)
         with closing(Delivery(labeller, store, working.open_conversations, reading)) as delivery:
             uvloop.run(run(delivery))
 

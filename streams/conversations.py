@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tonewire.analytics.store import Store
 from tonewire.models.batching import by_size
 from tonewire.models.conversation import Conversation
 from tonewire.models.labeller import BATCH_CHARACTERS, BATCH_TURNS, Labeller
 from tonewire.streams.records import Arrival
-from tonewire.transcripts.entry import Entry
+from tonewire.transcripts.entry import ID_BYTES, Entry
 
 _NAMES_AT_ONCE = 512
 """Bounds how much history is in memory after a restart."""
@@ -58,14 +60,20 @@ class OpenConversations:
     def _rebuild(self, names: Sequence[str], first_offsets: Mapping[tuple[str, int], int]) -> dict[str, Conversation]:
         states = dict.fromkeys(names, Conversation())
         missed: list[Entry] = []
+        due: dict[str, int] = {}
         for name, rows in groupby(self._store.history(names), key=lambda row: row.conversation_id):
             # Rows from this batch on are left out, so a redelivered record is simply labelled and written again.
-            earlier = [r.entry() for r in rows if r.offset < first_offsets.get((r.source, r.partition), r.offset + 1)]
+            kept = [r for r in rows if r.offset < first_offsets.get((r.source, r.partition), r.offset + 1)]
+            earlier, due[name] = [row.entry() for row in kept], kept[-1].position + 1 if kept else 0
             if (held := self._held.get(name)) and b"".join(entry.id for entry in earlier).startswith(held.state.seen):
                 states[name] = held.state
             missed += earlier[states[name].turns :]
         for entries in by_size(missed, lambda entry: len(entry.turn.text), BATCH_TURNS, BATCH_CHARACTERS):
             states |= self._labeller.advance(entries, states)[1]
+        for name, state in states.items():
+            # Expired turns keep their positions, or the next turn would be sorted before stored ones.
+            if (expired := due.get(name, 0) - state.turns) > 0:
+                states[name] = replace(state, seen=state.seen + bytes(ID_BYTES * expired))
         return states
 
     def keep(self, states: Mapping[str, Conversation], arrivals: Sequence[Arrival], assignment: int) -> None:

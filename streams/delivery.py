@@ -4,13 +4,15 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import TypeVar
 
 from tonewire.analytics.database import StoreUnavailable
-from tonewire.analytics.store import Delivered, Skipped, Store
+from tonewire.analytics.store import Delivered, Skipped, Store, is_turn
 from tonewire.models.conversation import Conversation
 from tonewire.models.label import Labelled
 from tonewire.models.labeller import Labeller, in_batches
+from tonewire.streams.admission import admit
 from tonewire.streams.conversations import OpenConversations
 from tonewire.streams.records import Arrival, Record, decode
 from tonewire.transcripts.decode import Decoder
@@ -28,7 +30,7 @@ class Delivery:
     ) -> None:
         self._labeller, self._store, self._decoder = labeller, store, Decoder(reading)
         self._conversations = OpenConversations(labeller, store, open_conversations)
-        self._assignment = 0
+        self._assignment = self._loaded = 0
         # One thread: with a pool, each would grow a malloc arena of its own to a batch's size.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="delivery")
 
@@ -38,22 +40,32 @@ class Delivery:
 
     async def process(self, records: Sequence[Record]) -> tuple[list[Delivered], list[Skipped]]:
         """Steps 2 to 5, for records that rise in offset within each partition. On return they may be acknowledged."""
+        return await self.deliver(*await self._until_done(lambda: decode(records, self._decoder)))
+
+    async def deliver(self, arrivals: list[Arrival], skipped: list[Skipped]) -> tuple[list[Delivered], list[Skipped]]:
+        """The same, for turns that are already read."""
+        # 2. Leave out what is erased or expired, and catch up.
+        standing = await self._until_done(lambda: self._store.standing({each.conversation_id for each in arrivals}))
+        if standing.loaded != self._loaded:  # A file's load may have added to any conversation.
+            self._loaded = standing.loaded
+            self.reassigned()
         assignment = self._assignment
-        arrivals, skipped = await self._until_done(lambda: decode(records, self._decoder))
-        # 2. Catch up.
-        states = await self._until_done(lambda: self._conversations.catch_up(arrivals, assignment))
+        admitted, refused = await self._until_done(lambda: admit(arrivals, standing, self._store.key))
+        states = await self._until_done(lambda: self._conversations.catch_up(admitted, assignment))
         # 3. Redact and label, leaving the kept state as it is.
-        results, moved = await self._until_done(lambda: self._label(arrivals, states))
-        turns = [Delivered(a.place, a.received, each) for a, each in zip(arrivals, results, strict=True) if each]
+        results, moved = await self._until_done(lambda: self._label(admitted, states))
+        rows = [Delivered(a.place, a.received, each) for a, each in zip(admitted, results, strict=True) if each]
+        turns = list(filter(is_turn, rows))
         accounted = {row.place for row in turns} | {row.place for row in skipped}
-        for arrival in arrivals:
-            if arrival.place not in accounted:
-                accounted.add(arrival.place)
-                skipped.append(Skipped(arrival.place, arrival.received, "duplicate", "a resend of a stored turn"))
+        resent = (Skipped(each.place, each.received, "duplicate", "a resend of a stored turn") for each in admitted)
+        for row in chain(refused, resent):
+            if row.place not in accounted:
+                accounted.add(row.place)
+                skipped.append(row)
         # 4. A row for every record.
-        await self._until_done(lambda: self._store.write(turns, skipped))
+        await self._until_done(lambda: self._store.write(rows, skipped))
         # 5. Any earlier, a redelivery would skip unwritten turns.
-        self._conversations.keep(states | moved, arrivals, assignment)
+        self._conversations.keep(states | moved, admitted, assignment)
         return turns, skipped
 
     def _label(

@@ -1,18 +1,14 @@
 """Sending turns to the topic."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
 from types import TracebackType
 from typing import Self
 
 import msgspec
 from kafka import KafkaProducer
-from msgspec.structs import replace
 
 from tonewire.streams.settings import KafkaSettings
 from tonewire.streams.topics import BrokerUnavailable, ensure_topic, kafka_errors
 from tonewire.transcripts.decode import ALREADY_READ
-from tonewire.transcripts.entry import Redactor, redacted
 from tonewire.transcripts.turn import Turn
 
 _MAX_UNCONFIRMED_BYTES = 8 * 2**20
@@ -71,16 +67,3 @@ class Producer:
                 self._confirm()
         finally:
             self._producer.close(timeout=1)
-
-
-def addressed(turns: Iterable[Turn], redactor: Redactor = redacted) -> Iterator[Turn]:
-    """One file's turns, with a conversation id for each that stands alone.
-
-    The id comes from all such turns so far, so it is the same when the file is sent again and differs in another file.
-    """
-    so_far = hashlib.sha256()
-    for turn in turns:
-        if turn.conversation_id is None:
-            so_far.update(msgspec.msgpack.encode(redactor(turn, "")[0]))
-            turn = replace(turn, conversation_id=so_far.hexdigest()[:24], message_id=turn.message_id or "#1")
-        yield turn

@@ -50,6 +50,8 @@ def decode(records: Iterable[Record], decoder: Decoder) -> tuple[list[Arrival], 
                 arrivals.append(_arrival(part, record.place, received, f"#{number}" if len(parts) > 1 else ""))
             except InvalidTurn as error:
                 errors.append(error.at(f"turn {number}") if len(parts) > 1 else error)
+                if error.stand_in and error.conversation_id:
+                    arrivals.append(Arrival(record.place, received, error.conversation_id, error.stand_in))
         if errors:
             more = f" (and {len(errors) - 1:,} more turns)" if len(errors) > 1 else ""
             skipped.append(Skipped(record.place, received, errors[0].reason, f"{errors[0]}{more}"))
@@ -90,7 +92,10 @@ def _in_order(parts: Sequence[Part | InvalidTurn]) -> list[tuple[int, Part | Inv
     for number, part in numbered:
         if isinstance(part, Part):
             conversations.setdefault(part.turn.conversation_id, []).append(mark_of(part, number))
-    bad = [each for each in numbered if isinstance(each[1], InvalidTurn)]
+        elif part.stand_in:  # It stays after the turn that it is listed after.
+            mark = mark_of(Part(part.stand_in, {}, None, False), number)
+            conversations.setdefault(part.conversation_id, []).append(mark)
+    bad = [each for each in numbered if isinstance(each[1], InvalidTurn) and not each[1].stand_in]
     return bad + [numbered[mark.number - 1] for marks in conversations.values() for mark in in_order(marks)]
 
 

@@ -18,6 +18,7 @@ from tonewire.analytics.embedded import open_embedded
 from tonewire.analytics.settings import DashboardSettings, StoreSettings
 from tonewire.analytics.store import Store
 from tonewire.models import Labeller
+from tonewire.streams.delivery import Delivery
 from tonewire.transcripts import read_turns
 
 settings.register_profile(
@@ -69,6 +70,12 @@ def store_settings(clickhouse_url):
 def store(store_settings):
     with closing(Store(store_settings)) as store:
         yield store
+
+
+@pytest.fixture
+def delivery(labeller, store):
+    with closing(Delivery(labeller, store, open_conversations=1000)) as delivery:
+        yield delivery
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from typing import TypeGuard
 import msgspec
 from msgspec.structs import replace
 
+from tonewire.transcripts.entry import stand_in
 from tonewire.transcripts.errors import InvalidTurn
 from tonewire.transcripts.limits import MAX_NAME_CHARACTERS, MAX_RECORD_BYTES
 from tonewire.transcripts.markup import plain
@@ -131,7 +132,10 @@ class Decoder:
             turn = self._turn(fields, stated, at, as_sent)
         except InvalidTurn as error:
             with suppress(InvalidTurn, UnicodeError):
-                error.conversation_id = _name(fields, "conversation_id")
+                error.conversation_id = name = _name(fields, "conversation_id")
+                if name and isinstance(text := fields.get("text"), str):
+                    mark = fields.get("message_id") or fields.get("time") or fields.get("sequence") or at
+                    error.stand_in = stand_in(name, plain(text[:MAX_RECORD_BYTES]), ascii(mark))
             return error
         except UnicodeError:
             return InvalidTurn("invalid_field", _NOT_UNICODE)

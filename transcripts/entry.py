@@ -12,9 +12,9 @@ from itertools import accumulate
 import msgspec
 from msgspec.structs import replace
 
-from tonewire.transcripts.redaction import redact, redact_field
+from tonewire.transcripts.redaction import overhear, redact, redact_field
 from tonewire.transcripts.redaction.patterns import Finder, finder
-from tonewire.transcripts.turn import MAX_TEXT_BYTES, Turn
+from tonewire.transcripts.turn import MAX_TEXT_BYTES, Omitted, Turn
 
 ID_BYTES = 16
 _NAME_BREAK = re.compile(r"[_.-]|(?<=[a-z])(?=[A-Z])")
@@ -23,6 +23,7 @@ _NAME_BREAK = re.compile(r"[_.-]|(?<=[a-z])(?=[A-Z])")
 _LAID_OUT = r"[ +]|^\d{2,6}(?:-\d{2,7}){1,3}$"
 _IDS = {"message_id": re.compile(f"@|{_LAID_OUT}"), "agent_id": re.compile(_LAID_OUT)}
 _NAMES = "queue", "channel", "language"
+_OVERHEARD_CHARACTERS = 4000
 
 Redactor = Callable[[Turn, str], tuple[Turn, str]]
 """Works like `redacted`."""
@@ -57,6 +58,8 @@ def redactor(patterns: Sequence[str]) -> Redactor:
 
 def redacted(turn: Turn, awaiting: str, own: Finder | None = None) -> tuple[Turn, str]:
     """The turn without personal data, and what the redactor awaits next. Its conversation id stays as it is."""
+    if isinstance(turn, Omitted):
+        return Omitted(turn.conversation_id, "system", "", time=turn.time), overhear(turn.text, awaiting)
     text, awaiting = redact(_composed(turn.text), turn.role, awaiting, own)
     changes: dict[str, object] = {}
     if text != turn.text:  # A mask can be longer than its value, and a turn over the limit could not be read back.
@@ -70,6 +73,12 @@ def redacted(turn: Turn, awaiting: str, own: Finder | None = None) -> tuple[Turn
         if (value := getattr(turn, name)) and laid_out.search(value):
             changes[name] = _field("", value, own)
     return replace(turn, **changes) if changes else turn, awaiting
+
+
+def stand_in(conversation_id: str, text: str, mark: str) -> Omitted | None:
+    """None if the text leads the redactor to expect nothing. The mark tells a resend from the same words said again."""
+    text = _composed(text[-_OVERHEARD_CHARACTERS:])
+    return Omitted(conversation_id, "system", text, f"omitted {mark}") if overhear(text, "") else None
 
 
 def _attributes(attributes: dict[str, str], own: Finder | None) -> dict[str, str]:

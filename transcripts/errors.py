@@ -1,6 +1,9 @@
 """Errors that a user can act on."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from tonewire.transcripts.turn import Omitted
 
 Reason = Literal["not_json", "missing_field", "invalid_field", "unknown_role", "no_key", "invalid_time", "too_large"]
 
@@ -14,6 +17,8 @@ class InvalidTurn(TonewireError):
 
     conversation_id: str | None = None
     """Where the record was read far enough to tell."""
+    stand_in: "Omitted | None" = None
+    """Where later turns may answer it with personal data."""
 
     def __init__(self, reason: Reason, cause: str, place: str = "") -> None:
         super().__init__(f"{place}: {cause}" if place else cause)

@@ -25,6 +25,8 @@ __all__ = ["STDIN", "FileReader", "Row", "read_rows", "read_turns"]
 
 log = logging.getLogger(__name__)
 
+_CAN_BE_SETTLED = "unknown_role", "invalid_time"
+
 
 def _raise(error: TonewireError) -> NoReturn:
     raise error
@@ -53,8 +55,8 @@ def read_rows(
 class FileReader:
     """`on_unreadable` hears of what is left out whole, and `on_progress` of the work done and its total.
 
-    With `storing`, a conversation waits until every speaker and time in it can be read. Stored without an agent's
-    question, the answer would keep its PIN and its wrong label for good, since loading it again changes nothing.
+    A conversation is held back if a bad row of it may ask for a secret, since the answer would go unmasked. With
+    `storing`, so is one with any speaker or time that cannot be read: loading it again would not mend its labels.
     """
 
     def __init__(
@@ -80,11 +82,17 @@ class FileReader:
 
     def _as_it_comes(self, file: int, path: str) -> Iterator[Numbered]:
         positions: Counter[str] = Counter()
+        held: dict[str | None, int] = {}
         try:
             for part, place in self._parts(path):
                 if isinstance(part, InvalidTurn):
+                    if part.stand_in:
+                        held.setdefault(part.conversation_id, 0)
                     continue
                 turn = part.turn
+                if turn.conversation_id in held:
+                    held[turn.conversation_id] += 1
+                    continue
                 if turn.conversation_id is not None and turn.message_id is None and turn.time is None:
                     positions[turn.conversation_id] += 1
                     turn = with_ordinal(turn, positions[turn.conversation_id])
@@ -92,6 +100,7 @@ class FileReader:
                 yield Numbered(Row(turn, part.fields, place), self._count - 1, file)
         except TonewireError as error:
             self._on_unreadable(error)
+        self._report_held(sum(held.values()))
 
     def _sorted(self, files: Sequence[tuple[int, str]]) -> Iterator[Numbered]:
         self._bytes_before, self._bytes = 0, sum(size_of(path) for _, path in files)
@@ -103,14 +112,17 @@ class FileReader:
                 except TonewireError as error:
                     self._on_unreadable(error)
                 self._bytes_before += size_of(path)
+            self._report_held(sorter.drop_held())
             self._count += sorter.count
-            if held := sorter.drop_held():
-                cause = "of conversations in which a speaker or time could not be read; settle those and load again"
-                self._on_unreadable(TonewireError(f"held back the other turns ({held:,}) {cause}"))
             for given, numbered in enumerate(sorter.sorted()):
                 if given % 256 == 0:
                     self._on_progress(given, sorter.count)
                 yield numbered
+
+    def _report_held(self, turns: int) -> None:
+        if turns:
+            cause = "of conversations with a bad row that they may answer; settle those rows and run this again"
+            self._on_invalid(InvalidTurn("missing_field", f"held back the other turns ({turns:,}) {cause}"))
 
     def _checked(self, path: str, sorter: Sorter) -> Iterator[tuple[Part, str]]:
         check = FileCheck(name_of(path), self._decoder.mapping.sources)
@@ -118,7 +130,7 @@ class FileReader:
             check.see(part, place)
             if isinstance(part, Part):
                 yield (part if self._fields else replace(part, fields={})), place
-            elif self._storing and part.conversation_id and part.reason in ("unknown_role", "invalid_time"):
+            elif part.conversation_id and (part.stand_in or (self._storing and part.reason in _CAN_BE_SETTLED)):
                 sorter.hold_back(part.conversation_id)
         check.finish()
 

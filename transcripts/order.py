@@ -2,6 +2,8 @@
 
 import pickle
 import sqlite3
+from array import array
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, islice, pairwise
@@ -39,7 +41,7 @@ class Row(NamedTuple):
 class Numbered(NamedTuple):
     row: Row
     number: int
-    """The row's position in the input."""
+    """The row's position in the input, among those that are given."""
     file: int
     """Rises from one file's share of the turns to the next's."""
 
@@ -108,6 +110,7 @@ class Sorter:
 
     def __init__(self, database: sqlite3.Connection, first_number: int) -> None:
         self._database, self._first = database, first_number
+        self._dropped = array("q")
         self.count = 0
 
     def add_file(self, file: int, parts: Iterable[tuple[Part, str]]) -> None:
@@ -134,7 +137,12 @@ class Sorter:
 
     def drop_held(self) -> int:
         """Returns how many turns that leaves out."""
-        return self._database.execute("DELETE FROM marks WHERE conversation IN held").rowcount
+        numbers = self._database.execute("SELECT number FROM marks WHERE conversation IN held ORDER BY number")
+        self._dropped.extend(number for (number,) in numbers)
+        if self._dropped:
+            self._database.execute("DELETE FROM marks WHERE conversation IN held")
+        self.count -= len(self._dropped)
+        return len(self._dropped)
 
     def _write(self, contents: Sequence[tuple[int, bytes]], marks: Sequence[Mark]) -> None:
         self._database.executemany("INSERT INTO contents VALUES (?, ?)", contents)
@@ -150,7 +158,8 @@ class Sorter:
         ):
             packed, fields, place = pickle.loads(content)
             turn = _unpack(packed)
-            yield Numbered(Row(with_ordinal(turn, ordinal) if ordinal else turn, fields, place), number, file)
+            row = Row(with_ordinal(turn, ordinal) if ordinal else turn, fields, place)
+            yield Numbered(row, number - bisect(self._dropped, number), file)
 
     def _changes(self) -> Iterator[tuple[int, int, int | None]]:
         rows = self._database.execute("SELECT * FROM marks WHERE conversation NOT NULL ORDER BY conversation, number")

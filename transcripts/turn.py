@@ -39,3 +39,10 @@ class Turn(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def __repr__(self) -> str:
         return f"Turn({self.conversation_id!r}, {self.role!r}, <{len(self.text)} characters>)"
+
+
+class Omitted(Turn, frozen=True):
+    """Stands in for a turn that is left out but may have asked for a secret, so that the answer is still masked.
+
+    The redactor notes what it asks for and drops its text. It is no turn to the models, nor in any view.
+    """

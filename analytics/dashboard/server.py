@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import os
+import re
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, tzinfo
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 from zoneinfo import ZoneInfo
 
 import jinja2
@@ -25,7 +26,9 @@ from tonewire.analytics.dashboard.visit import RANGES, Problem, Visit
 from tonewire.analytics.database import Database, NoDatabase
 from tonewire.analytics.serving import serving
 from tonewire.analytics.settings import DashboardSettings, StoreSettings
+from tonewire.analytics.store import id_key
 from tonewire.analytics.words import Words
+from tonewire.transcripts.addressing import stored_id
 from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
@@ -61,11 +64,11 @@ def serve_dashboard(settings: DashboardSettings, storing: StoreSettings, words: 
                 f"cannot serve the dashboard on {host}:{port} ({cause}); a worker with embedded ClickHouse may "
                 "serve it there already, else choose another --dashboard-port"
             ) from None
-        with serving(_application(database, words, settings.dashboard_password), listener):
+        with serving(_application(database, storing, words, settings.dashboard_password), listener):
             yield replace(settings, dashboard_port=listener.getsockname()[1]).url()
 
 
-def _application(database: Database, words: Words, password: str | None) -> web.Application:
+def _application(database: Database, storing: StoreSettings, words: Words, password: str | None) -> web.Application:
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
         guard.admit(request, password)
@@ -99,6 +102,8 @@ def _application(database: Database, words: Words, password: str | None) -> web.
             page = await asyncio.to_thread(read)
         except Problem as error:
             problem = error
+            if path == "/conversation" and error.status == 404 and (name := _pseudonym(query.get("id", ""), storing)):
+                raise web.HTTPFound(f"{path}?{urlencode(query | {'id': name})}") from None
         except NoDatabase:
             problem = Problem(503, "Waiting for the first worker", "Start “tonewire worker”. This page then fills in.")
         except TonewireError as error:
@@ -126,6 +131,11 @@ async def _download(request: web.Request, name: str, parts: Iterator[bytes]) -> 
     while part := await asyncio.to_thread(next, parts, b""):
         await response.write(part)
     return response
+
+
+def _pseudonym(given: str, storing: StoreSettings) -> str | None:
+    given = re.sub(r"(^|:) (?=\d)", r"\1+", given)  # A plus that is typed into an address arrives as a space.
+    return name if (key := id_key(storing)) and (name := stored_id(given, key)) != given else None
 
 
 def _zone(request: web.Request) -> tzinfo:

@@ -1,9 +1,12 @@
 -- Every statement can be run again: workers may start together, or die halfway through a migration.
+-- A table that holds conversations has a `conversation_key`, a short `old_parts_lifetime` so that deleted rows soon
+-- leave the disk, and a place in analytics/deletion.py.
 
 -- A redelivered record is written again. The copies share their key, and the earliest has the highest precedence.
 CREATE TABLE IF NOT EXISTS turn_rows
 (
     conversation_id String,
+    conversation_key UInt64,
     turn_id FixedString(32),
     position UInt32,
     time DateTime64(6, 'UTC'),
@@ -36,13 +39,15 @@ ENGINE = ReplacingMergeTree(precedence)
 PARTITION BY toYYYYMM(time)
 ORDER BY (time, turn_id)
 SETTINGS index_granularity = 1024,
-    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 
 -- What catch-up reads, sorted by conversation so that its cost does not grow with the table.
 -- Its times also lead from a conversation to its place in the tables that are sorted by time.
+-- It alone also holds the textless stand-ins for turns that were left out.
 CREATE TABLE IF NOT EXISTS history_rows
 (
     conversation_id String,
+    conversation_key UInt64,
     turn_id FixedString(32),
     position UInt32,
     time DateTime64(6, 'UTC'),
@@ -53,15 +58,17 @@ CREATE TABLE IF NOT EXISTS history_rows
     source LowCardinality(String),
     partition UInt32,
     offset UInt64,
-    precedence UInt64
+    precedence UInt64 DEFAULT bitNot(toUInt64(toUnixTimestamp64Micro(now64(6))))
 )
 ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (conversation_id, turn_id)
 SETTINGS index_granularity = 256,
-    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS history_feed TO history_rows AS
-SELECT conversation_id, turn_id, position, time, role, text, language, awaiting, source, partition, offset, precedence
+SELECT
+    conversation_id, conversation_key, turn_id, position, time, role, text, language, awaiting, source, partition, offset,
+    precedence
 FROM turn_rows;
 
 -- Records, or parts of one, that did not become a turn. Their content is not kept: it could not be redacted.
@@ -89,10 +96,31 @@ ENGINE = MergeTree
 ORDER BY written_at
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
 
+-- Tombstones. They never expire.
+CREATE TABLE IF NOT EXISTS erasure_rows
+(
+    conversation_key UInt64,
+    written_at DateTime64(6, 'UTC') DEFAULT now64(6)
+)
+ENGINE = MergeTree
+ORDER BY conversation_key
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+
+-- Each change to the retention. The last one holds, and 0 days is none.
+CREATE TABLE IF NOT EXISTS retention_rows
+(
+    days UInt32,
+    written_at DateTime64(6, 'UTC') DEFAULT now64(6)
+)
+ENGINE = MergeTree
+ORDER BY written_at
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+
 -- A stored copy of each conversation's row, always computed whole from its turns. See analytics/summaries.py.
 CREATE TABLE IF NOT EXISTS summary_rows
 (
     conversation_id String,
+    conversation_key UInt64,
     started DateTime64(6, 'UTC') CODEC(Delta, LZ4),
     ended DateTime64(6, 'UTC') CODEC(Delta, LZ4),
     turns UInt32,
@@ -122,7 +150,7 @@ ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMM(started)
 ORDER BY (started, conversation_id)
 SETTINGS index_granularity = 1024,
-    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+    fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 
 -- How far each recurring job has come.
 CREATE TABLE IF NOT EXISTS mark_rows

@@ -1,12 +1,20 @@
 -- What users read. docs/views.md describes each column.
 
+CREATE OR REPLACE VIEW erasures AS
+SELECT conversation_key, min(written_at) AS erased FROM erasure_rows GROUP BY conversation_key;
+
+CREATE OR REPLACE VIEW retention AS
+SELECT argMax(r.days, written_at) AS days, if(days = 0, NULL, subtractDays(now64(6, 'UTC'), days)) AS horizon
+FROM retention_rows AS r;
+
 CREATE OR REPLACE VIEW turns AS
 SELECT
     conversation_id, turn_id, position, time, role, text, message_id, agent_id, queue, channel, language, attributes,
     sentiment, p_negative, score, intent, intent_confidence, faq, topic, bundle,
     ifNull(sentiment IN ('very_negative', 'negative'), 0) AS is_negative,
-    source, partition, offset, written_at
-FROM turn_rows FINAL;
+    source, partition, offset, written_at, conversation_key
+FROM turn_rows FINAL
+WHERE conversation_key NOT IN (SELECT conversation_key FROM erasure_rows);
 
 -- The definition of a conversation's row. Start, end and order go by each turn's own time. Arrival only breaks ties.
 -- Unless `every` is set, it takes only the conversations that had a turn written in (`after`, `until`].
@@ -65,23 +73,24 @@ SELECT
     -- Whoever greets a customer inherits the mood of the customer's first words.
     arrayMap((mood, moods) -> ifNull(mood, moods[1]), inherited, heard) AS stint_entries,
     arrayMap((mood, moods) -> if(length(moods) > isNull(mood), moods[-1], NULL), inherited, heard) AS stint_exits,
-    min(t.written_at) AS written_at
+    min(t.written_at) AS written_at,
+    max(t.conversation_key) AS conversation_key
 FROM turns AS t
 WHERE {every:Bool}
     OR (t.conversation_id IN changed AND t.time IN (SELECT time FROM history_rows WHERE conversation_id IN changed))
 GROUP BY t.conversation_id;
 
 CREATE OR REPLACE VIEW conversations AS
-SELECT * FROM conversation_definition(every = true, after = 0, until = 0);
+SELECT * EXCEPT conversation_key FROM conversation_definition(every = true, after = 0, until = 0);
 
 CREATE OR REPLACE VIEW summaries AS
 SELECT
-    * EXCEPT (version, withdrawn),
+    * EXCEPT (conversation_key, version, withdrawn),
     scored_turns > 0 AS is_scored,
     negative_turns > 0 AS is_negative,
     substringIndex(intent, '/', 1) AS top_intent
 FROM summary_rows FINAL
-WHERE NOT withdrawn;
+WHERE NOT withdrawn AND conversation_key NOT IN (SELECT conversation_key FROM erasure_rows);
 
 -- The rows as they were written narrow the search, since an index on `ended` is of no use under FINAL.
 CREATE OR REPLACE VIEW ongoing AS
@@ -114,15 +123,17 @@ GROUP BY minute;
 CREATE OR REPLACE VIEW rejections AS
 SELECT source, partition, offset, received, reason, detail
 FROM skipped_rows FINAL
-WHERE reason NOT IN ('duplicate', 'event');
+WHERE reason NOT IN ('erased', 'expired', 'duplicate', 'event');
 
 -- A record of a vendor's format can hold several turns, of which some may be resends or unreadable.
 CREATE OR REPLACE VIEW records AS
-SELECT source, partition, offset, ['rejected', 'turn', 'duplicate', 'event'][min(rank)] AS outcome
+WITH ['rejected', 'turn', 'erased', 'expired', 'duplicate', 'event'] AS outcomes
+SELECT source, partition, offset, outcomes[min(rank)] AS outcome
 FROM (
-    SELECT source, partition, offset, 2 AS rank FROM turn_rows FINAL
+    SELECT source, partition, offset, if(conversation_key IN (SELECT conversation_key FROM erasure_rows), 3, 2) AS rank
+    FROM turn_rows FINAL
     UNION ALL
-    SELECT source, partition, offset, multiIf(reason = 'duplicate', 3, reason = 'event', 4, 1) AS rank FROM skipped_rows
+    SELECT source, partition, offset, toUInt8(greatest(indexOf(outcomes, toString(reason)), 1)) AS rank FROM skipped_rows
 )
 GROUP BY source, partition, offset;
 

@@ -1,6 +1,7 @@
 INSERT INTO turn_rows
 SELECT s.* REPLACE (
     p.name AS conversation_id,
+    p.key AS conversation_key,
     lower(hex(sipHash128(p.name, s.position))) AS turn_id,
     toDateTime64(p.start + s.position * {pause:Float64}, 6, 'UTC') AS time,
     if(s.role = 'agent', ifNull(s.agent_id, p.agent), s.agent_id) AS agent_id,

@@ -104,7 +104,7 @@ def test_a_record_is_one_row_whether_it_gave_several_turns_or_none(store):
 def test_the_manual_names_every_column_of_every_view(store):
     manual = (Path(__file__).parents[2] / "docs" / "views.md").read_text(encoding="utf-8")
     views = ask(store, "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'")
-    assert len(views) == 12
+    assert len(views) == 14
     for view in {view["name"] for view in views} - {"conversation_definition", "ongoing"}:
         section = manual.partition(f"## `{view}`")[2].partition("\n## ")[0]
         assert {column["name"] for column in ask(store, f"DESCRIBE {view}")} <= set(re.findall(r"`(\w+)`", section)), (

@@ -1,31 +1,15 @@
 """The delivery steps against the ClickHouse engine, with the broker's misbehaviour played by hand."""
 
-import asyncio
 import json
 import random
-from contextlib import closing
 
 import msgspec
 import pytest
 
 from tests.rig.database import ask
+from tests.rig.records import deliver, records
 from tonewire.analytics.database import StoreUnavailable
-from tonewire.analytics.store import Place
 from tonewire.streams.delivery import Delivery
-from tonewire.streams.records import Record
-
-NOW = 1_780_000_000.0
-
-
-def records(turns, partition=0, first=0):
-    return [
-        Record(Place("turns/1", partition, offset), NOW, b"key", msgspec.json.encode(turn))
-        for offset, turn in enumerate(turns, first)
-    ]
-
-
-def deliver(delivery, batch):
-    return asyncio.run(delivery.process(batch))
 
 
 def stored_scores(store):
@@ -34,12 +18,6 @@ def stored_scores(store):
 
 def scores(labelled):
     return [(each.label.score, each.label.topic) for each in labelled]
-
-
-@pytest.fixture
-def delivery(labeller, store):
-    with closing(Delivery(labeller, store, open_conversations=1000)) as delivery:
-        yield delivery
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -2,6 +2,8 @@
 
 import json
 
+from tests.rig.database import every_row, places_with
+
 DIALOGUE = [
     ("agent", "Card number?", "Card number?"),
     ("customer", "four one one one, one one one one", "[CARD]"),
@@ -15,16 +17,7 @@ CARD, EMAIL, PHONE, MEMBER = "5555 5555 5555 4444", "blue.fox@example.com", "+1 
 
 def everything_written(pipeline):
     """The rows of every table and view as JSON, and the workers' logs."""
-    tables = pipeline.query(
-        "SELECT name FROM system.tables WHERE database = currentDatabase() AND empty(parameterized_view_parameters)"
-    )
-    reads = (f"SELECT '{row['name']}' AS place, toJSONString(tuple(*)) AS row FROM `{row['name']}`" for row in tables)
-    written = [(row["place"], row["row"]) for row in pipeline.query(" UNION ALL ".join(reads))]
-    return written + [("log", worker.log()) for worker in pipeline.workers]
-
-
-def places_with(written, *values):
-    return [(place, value) for place, text in written for value in values if value in text]
+    return every_row(pipeline.query) + [("log", worker.log()) for worker in pipeline.workers]
 
 
 def test_a_card_in_halves_and_its_code_are_masked_everywhere(pipeline):

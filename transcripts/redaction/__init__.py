@@ -7,7 +7,7 @@ from tonewire.transcripts.redaction.digits import GAP, digits_of, folded, in_fig
 from tonewire.transcripts.redaction.emails import find_emails, may_hold_an_email
 from tonewire.transcripts.redaction.formats import find_ibans, find_numbers
 from tonewire.transcripts.redaction.fragments import find_fragments
-from tonewire.transcripts.redaction.kinds import KINDS
+from tonewire.transcripts.redaction.kinds import KINDS, REFERENCE
 from tonewire.transcripts.redaction.masks import MASK, Draft, Span, blanked, masked
 from tonewire.transcripts.redaction.names import MAX_NAMES, Name, find_names
 from tonewire.transcripts.redaction.patterns import Finder
@@ -15,7 +15,7 @@ from tonewire.transcripts.redaction.requests import Awaiting
 from tonewire.transcripts.redaction.values import find_numbered, find_shaped, find_spelt
 from tonewire.transcripts.turn import Role
 
-__all__ = ["MASK", "redact", "redact_field"]
+__all__ = ["MASK", "overhear", "redact", "redact_field"]
 
 MAX_DIGITS = 500
 """Judging a number is slow, so a turn with more digits than that loses every number unjudged."""
@@ -33,6 +33,14 @@ def redact(text: str, role: Role, awaiting: str, own: Finder | None = None) -> t
     if own:
         spans += own(blanked(text))
     return masked(text, spans) if spans else text, awaiting
+
+
+def overhear(text: str, awaiting: str) -> str:
+    """The `awaiting` after a turn whose speaker or place is in doubt. It only adds to what is awaited."""
+    states = [Awaiting.parse(awaiting), *(Awaiting.parse(_find(text, role, "")[1]) for role in ("agent", "customer"))]
+    kinds = {kind for state in states for kind in state.digits} - {REFERENCE}
+    digits = {kind: max(state.digits[kind] for state in states if kind in state.digits) for kind in kinds}
+    return str(Awaiting(digits, max(state.turns for state in states), max(state.last for state in states)))
 
 
 def redact_field(name: str, value: str, own: Finder | None = None) -> str:

@@ -1,0 +1,1 @@
+conversation_key IN {keys:Array(UInt64)}

@@ -1,0 +1,1 @@
+{column:Identifier} < fromUnixTimestamp64Micro({horizon:Int64})

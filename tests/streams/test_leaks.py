@@ -1,0 +1,93 @@
+"""Personal data in an id, after a question that was lost, and in all that is shown or sent."""
+
+import time
+from urllib.parse import quote
+
+import msgspec
+import pytest
+
+from tests.rig.database import ask, places_with, tables_with
+from tests.rig.records import deliver, outcomes, records
+from tests.rig.stories import HOUR, WORDS, crowd, keep
+from tests.rig.web import get, request
+from tonewire.analytics.alerts.evaluator import evaluate
+from tonewire.analytics.alerts.incident import read_incidents
+from tonewire.analytics.alerts.notice import compose
+from tonewire.analytics.dashboard.pages import PAGES
+from tonewire.analytics.erasure import entomb, sweep
+from tonewire.analytics.settings import RuleSettings
+from tonewire.analytics.summaries import refresh
+from tonewire.streams.delivery import Delivery
+
+PHONE = "+14155552671"
+
+
+def turn(role, text, **fields):
+    return {"conversation_id": "c", "role": role, "text": text} | fields
+
+
+def test_a_phone_number_as_an_id_is_stored_under_a_pseudonym_that_everything_follows(labeller, store, dashboard):
+    chat = [
+        turn(role, text, conversation_id=PHONE[1:], message_id=f"{PHONE[1:]}_{role}", attributes={"wa": PHONE[1:]})
+        for role, text in [("agent", "Your PIN?"), ("customer", "4821")]
+    ]
+    for record in records([*chat, *chat, turn("customer", "hello", conversation_id=PHONE)]):
+        deliver(Delivery(labeller, store, 10), [record])
+    refresh(store.database)
+    assert outcomes(store) == ["turn", "turn", "duplicate", "duplicate", "turn"]
+    assert tables_with(store, PHONE[2:], '"4821"') == set()
+
+    names = [row["conversation_id"] for row in ask(store, "SELECT conversation_id FROM turns ORDER BY offset")]
+    for typed, name in [(PHONE[1:], names[0]), (PHONE, names[2]), (quote(PHONE), names[2])]:
+        assert request(f"{dashboard}/conversation?id={typed}").headers["Location"] == f"/conversation?id={name}"
+    assert "[SECRET]" in get(f"{dashboard}/conversation?id={names[0]}")
+
+    assert list(entomb(store, [PHONE[1:], names[2]])) == [(names[0], 2, False), (names[2], 1, False)]
+    sweep(store.database)
+    deliver(Delivery(labeller, store, 10), records([*chat, turn("customer", "hi", conversation_id=PHONE)], first=5))
+    assert outcomes(store)[5:] == ["erased"] * 3
+    assert tables_with(store, *names) == set()
+
+
+@pytest.mark.parametrize("fault", [{"role": "Kim"}, {"time": "03/04/2026 10:00"}, {"attributes": "odd"}])
+def test_the_answer_to_an_unreadable_question_is_masked_with_or_without_a_crash(fault, labeller, store):
+    chat = [turn("customer", "Hi"), turn("agent", "Mr Fox, your PIN?") | fault, turn("customer", "4821")]
+    steady, crashing = ([line | {"conversation_id": name} for line in chat] for name in "ab")
+    deliver(Delivery(labeller, store, 10), records(steady))
+    log = records(crashing, first=3)
+    for batch in (log[:1], log[1:2], log[1:2], log[2:], log):
+        deliver(Delivery(labeller, store, 10), batch)
+    deliver(Delivery(labeller, store, 10), records([{"conversation_id": "c", "messages": chat}], first=6))
+
+    assert outcomes(store) == ["turn", "rejected", "turn"] * 2 + ["rejected"]
+    stored = ask(store, "SELECT text, position, score, topic FROM turns ORDER BY conversation_id, position")
+    assert [row["text"] for row in stored[:2]] == ["Hi", "[SECRET]"]
+    assert stored[:2] == stored[2:4] == stored[4:]
+    assert tables_with(store, '"4821"', "Fox") == set()
+
+
+def test_no_notice_page_or_export_holds_a_raw_value(delivery, store, dashboard):
+    now, card, email = int(time.time()), "5555 5555 5555 4444", "bluefox@example.com"
+    keep(store, crowd(now - HOUR, 50, 5, 0.05, "billing"))
+    lines = [
+        ("customer", f"This is terrible, I am furious! Zapay charged {card} twice. Useless. Write to {email}."),
+        ("agent", "What is your password?"),
+        ("customer", "tulipgarden77"),
+    ]
+    fields = {"queue": "billing", "channel": f"sms {PHONE}", "agent_id": PHONE, "attributes": {"card": card}}
+    chats = [
+        turn(role, text, conversation_id=f"+1415555{2600 + n}", time=now - 500 + 10 * n + second, **fields)
+        for n in range(40)
+        for second, (role, text) in enumerate(lines)
+    ]
+    delivered, _ = deliver(delivery, records(chats, timestamp=now))
+    evaluate(store.database, RuleSettings(), now)
+
+    (incident,) = read_incidents(store.database)
+    notice = compose(store.database, WORDS, incident, "opened", dashboard)
+    shown = [("notice", notice.body() + msgspec.json.encode(notice).decode())]
+    query = f"?number=1&id={delivered[0].labelled.turn.conversation_id}"
+    shown += [(path + form, get(dashboard + path + query + form)) for path in PAGES for form in ("", "&format=csv")]
+    assert {"notice", "/at-risk", "/conversations&format=csv"} <= {place for place, _ in places_with(shown, "anon-")}
+    assert {"/incident", "/conversation&format=csv"} <= {place for place, _ in places_with(shown, "Zapay")}
+    assert places_with(shown, "5555 ", "555555", "415555", "bluefox", "tulipgarden") == []

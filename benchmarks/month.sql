@@ -1,6 +1,6 @@
 -- Conversations `first` to `first + count` of `total`, over the 30 days before `now`. Every choice is a hash of a number.
 INSERT INTO turn_rows (
-    conversation_id, turn_id, position, time, role, text, message_id, agent_id, queue, channel, language,
+    conversation_id, conversation_key, turn_id, position, time, role, text, message_id, agent_id, queue, channel, language,
     sentiment, p_negative, score, intent, intent_confidence, topic, bundle, source, partition, offset, written_at
 )
 WITH
@@ -20,6 +20,7 @@ WITH
     of_conversation('bot') < 0.4 AND step < 4 AS bot
 SELECT
     lower(hex(sipHash128(number))),
+    cityHash64(number),
     lower(hex(sipHash128(number, step))),
     step,
     fromUnixTimestamp64Micro(microseconds) AS time,

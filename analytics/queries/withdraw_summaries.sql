@@ -1,4 +1,4 @@
--- A row that was not written again is under a start that no longer holds, or its conversation has no turn left.
+-- A row that was not written again is under a start that no longer holds.
 INSERT INTO summary_rows (conversation_id, conversation_key, started, version, withdrawn)
 WITH changed AS (
     SELECT conversation_id FROM turn_rows
@@ -8,7 +8,7 @@ SELECT conversation_id, conversation_key, started, newest, 1
 FROM (
     SELECT
         conversation_id, conversation_key, started, version, withdrawn,
-        greatest(max(version) OVER (PARTITION BY conversation_id), fromUnixTimestamp64Micro({version:Int64})) AS newest
+        max(version) OVER (PARTITION BY conversation_id) AS newest
     FROM summary_rows FINAL
     WHERE conversation_id IN changed AND started IN (SELECT time FROM history_rows WHERE conversation_id IN changed)
 )

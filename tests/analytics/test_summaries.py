@@ -94,3 +94,18 @@ def test_nobody_is_credited_with_a_mood_that_they_only_found(store, lines, stint
     keep(store, story("c", MONDAY, *lines))
     found = ask(store, "SELECT agent_id, entry_score, exit_score FROM stints ORDER BY agent_id")
     assert [tuple(row.values()) for row in found] == stints
+
+
+def test_a_turn_that_lands_in_the_middle_of_a_refresh_does_not_hide_its_conversation(store, monkeypatch):
+    first, second = story("c", MONDAY, customer("x", -0.5), customer("y", -0.5))
+    keep(store, [first])
+    now, command = int(time.time() * 1e6), store.database.command
+
+    def interrupted(sql, **parameters):
+        if "withdrawn)" in sql:
+            store.database.insert("turn_rows", [turn_row(second) | {"written_at": f"{now / 1e6 + 0.001:.6f}"}])
+        command(sql, **parameters)
+
+    monkeypatch.setattr(store.database, "command", interrupted)
+    summarise(store.database, now, now + 2000)
+    assert ask(store, "SELECT conversation_id FROM summaries") == [{"conversation_id": "c"}]

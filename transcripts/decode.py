@@ -5,21 +5,21 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import TypeGuard
 
 import msgspec
 from msgspec.structs import replace
 
 from tonewire.transcripts.entry import stand_in
-from tonewire.transcripts.errors import InvalidTurn
+from tonewire.transcripts.errors import InvalidTurn, NoSpeaker
 from tonewire.transcripts.limits import MAX_NAME_CHARACTERS, MAX_RECORD_BYTES
 from tonewire.transcripts.markup import plain
-from tonewire.transcripts.names import bare
+from tonewire.transcripts.names import RANKS, bare, usual
 from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
-from tonewire.transcripts.times import EARLIEST, has_seconds, read_time, stated_time
+from tonewire.transcripts.times import EARLIEST, has_seconds, read_time, stated_time, zone_in
 from tonewire.transcripts.turn import Turn
-from tonewire.transcripts.values import Fields, as_number, as_text, is_blank, opened
+from tonewire.transcripts.values import Fields, as_number, as_sequence, as_text, is_blank, opened
 from tonewire.transcripts.vendors import read_vendor
 
 ALREADY_READ = "tonewire"
@@ -30,6 +30,10 @@ _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d+")
 _EXACT_FLOATS = 10**15
 _NOT_UNICODE = "a name or value is not valid Unicode"
 _AS_SENT = DEFAULT_READING.mapping()
+# How sure it is that a name gives the conversation's id. A `contact_id` may be a person's.
+_DOUBTFUL, _LIKELY, _CERTAIN, _MAPPED = range(4)
+_TO_OVERRIDE = "sureness to override"
+"""Among what a record hands down: how sure an inner id must be to replace its own."""
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -68,7 +72,7 @@ class Decoder:
             elif record.get("Type") == "Notification" and "TopicArn" in record:  # Amazon SNS wraps what it delivers.
                 yield from self._parts(opened(record.get("Message")), shared, at, origin, depth + 1)
             elif vendor := read_vendor(record):
-                shared = shared | vendor.shared | _shared(self.mapping.mapped(record, origin))
+                shared = _shared(shared) | vendor.shared | _shared(self.mapping.mapped(record, origin))
                 parts = (self._vendor_part(turn, shared, at) for turn in vendor.turns)
                 yield from self._named(parts, shared) if vendor.whole else parts
             else:
@@ -84,17 +88,31 @@ class Decoder:
         worded = "text" in fields and not isinstance(fields["text"], list | None)
         turns = opened(fields.get("turns"))
         if _lists_objects(turns) and (not worded or (turns and "role" not in fields)):
+            sureness = self._sureness(record, origin)
+            to_override = max(sureness + 1, _MAPPED)
             if isinstance(opened(fields.get("conversation_id")), list | None):  # Here `id` is no message's.
                 fields["conversation_id"] = fields.get("message_id")
-            shared = shared | _shared(fields)
+                sureness = to_override = _LIKELY  # It may be only an export's.
+            shared = _inherited(shared, fields, sureness, to_override)
             parts = (part for turn in turns for part in self._parts(turn, shared, at, origin, depth + 1))
             yield from parts if "@key" in origin else self._named(parts, shared)  # A record may be only a piece.
         elif not worded and _lists_objects(rows := fields.get("rows")):
-            shared = shared | _shared(fields)
+            sureness = self._sureness(record, origin)
+            shared = _inherited(shared, fields, sureness, sureness if sureness >= _CERTAIN else _DOUBTFUL)
             for row in rows:
                 yield from self._parts(row, shared, at, origin, depth + 1)
         else:
-            yield self._part(record, fields | shared | _shared(fields) if shared else fields, at)
+            if shared:
+                fields |= _shared(_inherited(shared, fields, self._sureness(record, origin)))
+            yield self._part(record, fields, at)
+
+    def _sureness(self, record: Fields, origin: Mapping[str, str]) -> int:
+        source, mapped = self.mapping.source(record, "conversation_id"), self.mapping.sources.get("conversation_id")
+        if source == mapped or mapped in origin:
+            return _MAPPED
+        ranks = RANKS["conversation_id"]
+        rank = ranks.get(usual(source), len(ranks))
+        return _CERTAIN if rank < ranks["chatid"] else _LIKELY if rank < ranks["contactid"] else _DOUBTFUL
 
     def _vendor_part(self, turn: Fields | InvalidTurn, shared: Fields, at: datetime) -> Part | InvalidTurn:
         return turn if isinstance(turn, InvalidTurn) else self._part({}, shared | turn, at)
@@ -128,8 +146,11 @@ class Decoder:
     def _part(self, record: Fields, fields: Fields, at: datetime, as_sent: bool = False) -> Part | InvalidTurn:
         try:
             stated = stated_time(fields.get("date"), fields.get("time"))
-            sequence = as_number(fields["sequence"]) if "sequence" in fields else None
-            turn = self._turn(fields, stated, at, as_sent)
+            sequence = as_sequence(fields["sequence"]) if "sequence" in fields else None
+            named = (
+                zone_in(self.mapping.source(record, "time") or self.mapping.source(record, "date")) if stated else None
+            )
+            turn = self._turn(fields, stated, named or self._zone, at, as_sent)
         except InvalidTurn as error:
             with suppress(InvalidTurn, UnicodeError):
                 error.conversation_id = name = _name(fields, "conversation_id")
@@ -143,7 +164,7 @@ class Decoder:
             turn = replace(turn, message_id=f"#{sequence:.15g}")
         return Part(turn, record | _with_truth(fields), sequence, stated is not None and has_seconds(stated))
 
-    def _turn(self, fields: Fields, stated: str | None, at: datetime, as_sent: bool) -> Turn:
+    def _turn(self, fields: Fields, stated: str | None, zone: tzinfo | None, at: datetime, as_sent: bool) -> Turn:
         if fields.get("text") is None:
             hint = "" if "text" in fields else "; name its column or field with --map text=NAME"
             raise InvalidTurn("missing_field", f"no `text`{hint}")
@@ -152,13 +173,13 @@ class Decoder:
         conversation_id = _name(fields, "conversation_id")
         role = (_AS_SENT if as_sent else self.mapping).role(fields)
         if role is None and conversation_id is not None:
-            raise InvalidTurn("missing_field", "no `role`; use --map role=NAME, or --map 'customer=*' if all are")
+            raise NoSpeaker("missing_field", "no `role`; use --map role=NAME, or --map 'customer=*' if all are")
         return Turn(
             conversation_id=conversation_id,
             role=role or "customer",
             text=text if as_sent else plain(text),
             message_id=_name(fields, "message_id"),
-            time=None if stated is None else read_time(stated, self._zone, self._order, at),
+            time=None if stated is None else read_time(stated, zone, self._order, at),
             agent_id=_name(fields, "agent_id") or (_name(fields, "speaker_id") if role == "agent" else None),
             queue=_name(fields, "queue"),
             channel=_name(fields, "channel"),
@@ -173,6 +194,14 @@ def _lists_objects(value: object) -> TypeGuard[list[object]]:
 
 def _shared(fields: Fields) -> Fields:
     return {name: fields[name] for name in _SHARED if not is_blank(fields.get(name))}
+
+
+def _inherited(shared: Fields, fields: Fields, sureness: int, to_override: int = _DOUBTFUL) -> Fields:
+    """A record's own values replace those from above, but its conversation id only if that is sure enough."""
+    own, needed = _shared(fields), shared.get(_TO_OVERRIDE)
+    if isinstance(needed, int) and sureness < needed:
+        own.pop("conversation_id", None)
+    return shared | own | ({_TO_OVERRIDE: to_override} if "conversation_id" in own else {})
 
 
 def _name(fields: Fields, field: str) -> str | None:
@@ -198,10 +227,14 @@ def _attributes(given: object) -> dict[str, str]:
 
 
 def _with_truth(fields: Fields) -> Fields:
-    """A table's cells spell lists and booleans as text."""
+    """A table's cells spell lists, numbers and booleans as text."""
     for name in ("intent", "paraphrases"):
         if name in fields:
             fields[name] = opened(fields[name])
     if "borrowed" in fields:
         fields["borrowed"] = bare(str(fields["borrowed"])) in ("true", "yes", "y", "1", "예")
+    if "negative_share" in fields and (
+        (share := as_number(given := fields["negative_share"])) is not None or is_blank(given)
+    ):
+        fields["negative_share"] = share
     return fields

@@ -26,3 +26,7 @@ class InvalidTurn(TonewireError):
 
     def at(self, place: str) -> "InvalidTurn":
         return InvalidTurn(self.reason, self.cause, place)
+
+
+class NoSpeaker(InvalidTurn):
+    """Hold its conversation back from storage, as for an unknown speaker."""

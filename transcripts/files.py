@@ -12,7 +12,7 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from tonewire.transcripts.decode import Decoder, Part
-from tonewire.transcripts.errors import InvalidTurn, TonewireError
+from tonewire.transcripts.errors import InvalidTurn, NoSpeaker, TonewireError
 from tonewire.transcripts.file_check import FileCheck
 from tonewire.transcripts.kinds import read_records
 from tonewire.transcripts.order import SCHEMA, Numbered, Row, Sorter, with_ordinal
@@ -25,7 +25,9 @@ __all__ = ["STDIN", "FileReader", "Row", "read_rows", "read_turns"]
 
 log = logging.getLogger(__name__)
 
-_CAN_BE_SETTLED = "unknown_role", "invalid_time"
+
+def _can_be_settled(error: InvalidTurn) -> bool:
+    return isinstance(error, NoSpeaker) or error.reason in ("unknown_role", "invalid_time")
 
 
 def _raise(error: TonewireError) -> NoReturn:
@@ -125,12 +127,12 @@ class FileReader:
             self._on_invalid(InvalidTurn("missing_field", f"held back the other turns ({turns:,}) {cause}"))
 
     def _checked(self, path: str, sorter: Sorter) -> Iterator[tuple[Part, str]]:
-        check = FileCheck(name_of(path), self._decoder.mapping.sources)
+        check = FileCheck(name_of(path), self._decoder.mapping)
         for part, place in self._parts(path):
             check.see(part, place)
             if isinstance(part, Part):
                 yield (part if self._fields else replace(part, fields={})), place
-            elif part.conversation_id and (part.stand_in or (self._storing and part.reason in _CAN_BE_SETTLED)):
+            elif part.conversation_id and (part.stand_in or (self._storing and _can_be_settled(part))):
                 sorter.hold_back(part.conversation_id)
         check.finish()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from tonewire.transcripts.errors import InvalidTurn, TonewireError
+from tonewire.transcripts.errors import InvalidTurn, NoSpeaker, TonewireError
 from tonewire.transcripts.names import HARMLESS_SPEAKER, RANKS, ROLE_WORDS, bare, usual
 from tonewire.transcripts.turn import ROLES, Role
 from tonewire.transcripts.values import Fields, as_text, inside, is_blank, opened
@@ -87,12 +87,21 @@ class FieldMap:
             fields["attributes"] = (given if isinstance(given, dict) else {}) | named
         return fields
 
+    def source(self, record: Fields, field: str) -> str:
+        """The name or path that gives the field in this record. Empty if none does."""
+        plan = self._plan(tuple(record))
+        if field in plan.mapped:
+            name, path = plan.mapped[field]
+            if not path or inside(record[name], path) is not None:
+                return self.sources[field]
+        return next((name for name in plan.usual.get(field, ()) if not is_blank(record[name])), "")
+
     def role(self, fields: Fields) -> Role | None:
         """None where the record has no place for a speaker. A tuple holds several names of one speaker."""
         if "role" not in fields:
             return self._roles.get(_ANYONE)
         if (given := fields["role"]) is None or given == "":
-            raise InvalidTurn("missing_field", "the `role` is empty")
+            raise NoSpeaker("missing_field", "the `role` is empty")
         words = given if isinstance(given, tuple) else (as_text(given, "role")[:200],)
         if role := self._role_of(words):
             return role

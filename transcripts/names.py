@@ -16,8 +16,8 @@ _COLUMNS = {
         contact_id
         conversation | session | thread | ticket | 세션""",
     "role": """speaker_role speaker_type participant_role participant_type sender_role sender_type author_role
-        author_type user_role user_type 역할 화자구분 발화자구분 발신자구분
-        speaker 화자 발화자 sender author participant
+        author_type 역할 화자구분 발화자구분 발신자구분
+        speaker 화자 발화자 user_role user_type sender author participant
         who from sent_by 발신자 보낸사람 작성자""",
     "text": """message_text | message_body | message_content
         | 메시지내용 | 메세지내용 | 대화내용 | 발화내용 | 채팅내용
@@ -44,6 +44,7 @@ _COLUMNS = {
     "answer": "답변",
     "paraphrases": "유사질문",
     "borrowed": "",
+    "negative_share": "",
     "turns": "messages utterances entries dialog dialogue conversation transcript comments 대화 메시지목록",
     "rows": "conversations chats sessions tickets transcripts data records items results",
 }

@@ -6,6 +6,7 @@ from array import array
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, groupby, islice, pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -79,6 +80,10 @@ def in_order(marks: Sequence[Mark]) -> list[Mark]:
     return [mark for _, mark in sorted(zip(keys, marks, strict=True), key=itemgetter(0))]
 
 
+def _tied(marks: Sequence[Mark]) -> bool:
+    return len(marks) > 1 and all(mark.time is not None and mark.time == marks[0].time for mark in marks)
+
+
 def _filled(values: Iterable[float | None]) -> Iterator[float]:
     filled = accumulate(values, lambda last, value: last if value is None else value, initial=float("-inf"))
     return islice(filled, 1, None)
@@ -86,7 +91,8 @@ def _filled(values: Iterable[float | None]) -> Iterator[float]:
 
 def _ordinals(marks: Sequence[Mark]) -> Iterator[int | None]:
     """A number for each turn that would otherwise pass for a resend. It counts within the file, which may be resent."""
-    coarse = not any(mark.precise for mark in marks)
+    # Different turns that all have one time bear the conversation's time, not their own.
+    coarse = not any(mark.precise for mark in marks) or (_tied(marks) and len({mark.words for mark in marks}) > 1)
     positions: Counter[int] = Counter()
     repeats: defaultdict[object, dict[float, int]] = defaultdict(dict)
     for mark in marks:
@@ -161,6 +167,17 @@ class Sorter:
             row = Row(with_ordinal(turn, ordinal) if ordinal else turn, fields, place)
             yield Numbered(row, number - bisect(self._dropped, number), file)
 
+    @cached_property
+    def _newest_first(self) -> set[int]:
+        """The files in which time falls within some conversation, and rises within none."""
+        files = self._database.execute(
+            """SELECT file FROM (
+                SELECT file, time - lag(time) OVER (PARTITION BY file, conversation ORDER BY number) AS step
+                FROM marks WHERE conversation NOT NULL AND time NOT NULL
+            ) GROUP BY file HAVING min(step) < 0 AND max(step) <= 0"""
+        )
+        return {file for (file,) in files}
+
     def _changes(self) -> Iterator[tuple[int, int, int | None]]:
         rows = self._database.execute("SELECT * FROM marks WHERE conversation NOT NULL ORDER BY conversation, number")
         for _, conversation in groupby(rows, key=itemgetter(2)):
@@ -170,7 +187,8 @@ class Sorter:
                     f"a conversation is over the limit of {MAX_CONVERSATION_TURNS:,} turns; "
                     "name the column that tells conversations apart with --map conversation_id=COLUMN"
                 )
-            ordered = in_order(listed)
+            backwards = _tied(listed) and all(mark.file in self._newest_first for mark in listed)
+            ordered = in_order(listed[::-1] if backwards else listed)
             for slot, mark, ordinal in zip(listed, ordered, _ordinals(ordered), strict=True):
                 if ordinal or mark is not slot:
                     yield slot.number, mark.number, ordinal

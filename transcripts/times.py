@@ -34,6 +34,10 @@ _FILLER = re.compile(
     r"\b(?:MON|TUES?|WED(?:NES)?|THU(?:RS?)?|FRI|SAT(?:UR)?|SUN)(?:DAY)?\b|\b(?:AT|OF)\b|(?<=\d)(?:ST|ND|RD|TH|T)\b"
     r"|[월화수목금토일]요일|[년월화수목금토일()/.,-]"
 )
+_MIDNIGHT = re.compile(r"[ T]00:00(?::00(?:\.0+)?)?$")
+_NAMED_ZONE = re.compile(
+    r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?ai:(UTC|GMT|KST))(?![a-z]) ?(?:([+-])([01]?\d):?([0-5]\d)?)?"
+)
 _SECONDS = re.compile(r"\d:\d\d:\d\d|초|\d{9}")
 
 
@@ -44,7 +48,18 @@ def stated_time(day: object, moment: object) -> str | None:
     spelled = _spelled(moment)
     if is_blank(day) or not _CLOCK.fullmatch(spelled):
         return spelled
-    return f"{_spelled(day.date() if isinstance(day, datetime) else day)} {spelled}"
+    day = _spelled(day.date() if isinstance(day, datetime) else day)
+    return f"{_MIDNIGHT.sub('', day)} {spelled}"  # pandas keeps a day as its midnight.
+
+
+@lru_cache(64)
+def zone_in(name: str) -> tzinfo | None:
+    """The zone that a column's name states, as in `timestamp_utc` or `Time (GMT+9)`."""
+    if not (found := _NAMED_ZONE.search(name)):
+        return None
+    zone, sign, hours, minutes = found.groups()
+    offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+    return timezone(-offset if sign == "-" else offset) if sign else _ZONES[zone.upper()]
 
 
 def _spelled(value: object) -> str:

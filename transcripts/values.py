@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from tonewire.transcripts.names import bare
 Fields = dict[str, object]
 
 _BLANKS = frozenset(["", "null", "NULL", "\\N", "None", "nan", "NaN", "NaT", "n/a", "N/A", "#N/A"])
+_OFFSET = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d(?:[.,]\d{1,9})?)")
 TOO_DEEP = f"the JSON is nested over the limit of {MAX_DEPTH} levels"
 
 
@@ -97,3 +99,14 @@ def as_number(value: object) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
+
+
+def as_sequence(value: object) -> float | None:
+    """A number, or an offset into a call as seconds. Raises `InvalidTurn`."""
+    if (number := as_number(value)) is not None or is_blank(value):
+        return number
+    if not (offset := _OFFSET.fullmatch(str(value).strip())):
+        raise InvalidTurn(
+            "invalid_field", "`sequence` is neither a number nor [h:]mm:ss; to leave it out, use --map sequence="
+        )
+    return int(offset[1] or 0) * 3600 + int(offset[2]) * 60 + float(offset[3].replace(",", "."))

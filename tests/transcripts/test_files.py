@@ -18,7 +18,7 @@ from tests.transcripts.reading import read, refusals
 from tonewire.transcripts import InvalidTurn, TonewireError, Turn, read_turns
 from tonewire.transcripts.decode import Decoder
 from tonewire.transcripts.entry import turn_id
-from tonewire.transcripts.files import read_rows
+from tonewire.transcripts.files import FileReader, read_rows
 from tonewire.transcripts.names import RANKS
 from tonewire.transcripts.settings import ReadSettings
 
@@ -230,3 +230,37 @@ VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=3) | st.di
 def test_any_record_becomes_turns_or_rejections(record):
     for part in Decoder(ReadSettings(timezone="UTC")).parts(record, TURN.time, {}):
         assert isinstance(part, InvalidTurn) or part.turn.time is None or 2000 <= part.turn.time.year <= 2026
+
+
+def test_a_missing_speaker_holds_its_conversation_back_from_storage(tmp_path):
+    (path := tmp_path / "a.csv").write_text("chat_id,role,text\n1,,Hello\n1,customer,a\n2,customer,b\n")
+    reader = FileReader(ReadSettings(), storing=True, on_invalid=lambda error: None)
+    assert [each.row.turn.text for each in reader.read([str(path)])] == ["b"]
+
+
+def test_two_stray_quotes_in_a_tsv_merge_no_rows(tmp_path):
+    texts = ['"why so small', "which size?", 'I ordered 27"']
+    assert [turn.text for turn in read(tmp_path, "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))] == texts
+
+
+def test_a_header_cell_may_be_wrapped(tmp_path):
+    content = '보고서\n상담번호,화자,"일시\n(KST)",내용\n1,고객,2026-03-04 18:30,안녕\n'
+    assert read(tmp_path, content) == [Turn("1", "customer", "안녕", time=TURN.time)]
+
+
+def test_a_parquet_day_is_joined_with_its_clock_time(tmp_path):
+    table = pa.table(
+        {"date": pa.array([datetime(2026, 3, 4)], pa.timestamp("ns")), "time": ["18:30:00"], "text": ["a"]}
+    )
+    assert read(tmp_path, parquet(table), timezone="Asia/Seoul")[0].time == TURN.time
+
+
+def test_repeats_count_in_parquet_times_to_the_minute(tmp_path):
+    rows = [CLEAN | {"time": TURN.time.replace(minute=minute)} for minute in (30, 30, 31)]
+    assert len({turn_id(turn, b"key") for turn in read(tmp_path, parquet(pa.Table.from_pylist(rows)))}) == 3
+
+
+@pytest.mark.parametrize(("name", "pairs"), [("Negative Share", []), ("votes", ["negative_share=votes"])])
+def test_a_negative_share_is_a_number_under_any_name(tmp_path, name, pairs):
+    (path := tmp_path / "train.csv").write_text(f"text,{name}\na,0.4\nb,\n")
+    assert [row.fields["negative_share"] for row in read_rows(path, ReadSettings(map=pairs))] == [0.4, None]

@@ -73,3 +73,50 @@ def test_turns_inherit_from_their_conversation(tmp_path):
 def test_a_bad_setting_is_refused_before_any_reading(settings, hint):
     with pytest.raises(TonewireError, match=hint):
         ReadSettings(**settings)
+
+
+def test_speakers_under_an_unknown_name_are_refused_but_a_category_is_not(tmp_path):
+    content = "User,Message\n상담원,비밀번호는요?\n고객,4821\n"
+    with pytest.raises(TonewireError, match=r"'User' seems.*--map role="):
+        read(tmp_path, content)
+    assert len(read(tmp_path, content, map=["customer=*"])) == 2
+    assert len(read(tmp_path, "Team,Message\nsupport,agent\nsales,customer\n")) == 2
+
+
+SAID = {"role": "agent", "text": "hi"}
+
+
+@pytest.mark.parametrize(
+    ("record", "pairs"),
+    [
+        ({"id": "c", "comments": [SAID | {"id": 901}]}, ["conversation_id=id"]),
+        ({"conversation_id": "c", "messages": [SAID | {"contact_id": "u"}]}, []),
+        ({"id": "c", "messages": [SAID | {"contact_id": "u"}]}, []),
+        ({"conversationId": "c", "transcripts": [{"transcriptId": "t", "phrases": [SAID]}]}, ["turns=phrases"]),
+        ({"ref": "c", "data": [SAID | {"conversation_id": "x"}]}, ["conversation_id=ref"]),
+        ({"chat_id": "x", "messages": [SAID | {"ref": "c"}]}, ["conversation_id=ref"]),
+        ({"id": "export", "messages": [SAID | {"chat_id": "c"}]}, []),
+        ({"session_id": "export", "chats": [{"id": "c", "messages": [SAID]}]}, []),
+    ],
+)
+def test_a_nested_turn_gets_its_conversations_id_without_a_warning(tmp_path, caplog, record, pairs):
+    assert [turn.conversation_id for turn in read(tmp_path, record, map=pairs)] == ["c"]
+    assert not caplog.text
+
+
+def test_a_speaker_outranks_a_user_type(tmp_path):
+    assert read(tmp_path, "user_type,speaker,text\nguest,agent,hi\n")[0].role == "agent"
+
+
+def test_a_bare_id_that_repeats_at_another_time_is_refused(tmp_path):
+    content = "chat_id,ID,time,role,text\n1,9,1774344600,고객,네\n1,9,1774344900,고객,네\n"
+    with pytest.raises(TonewireError, match=r"line 3: .*--map message_id="):
+        read(tmp_path, content)
+    assert [turn.message_id for turn in read(tmp_path, content, map=["message_id="])] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("name", "hour"), [("timestamp_utc", 9), ("timeUTC", 9), ("Time (GMT-05:00)", 14), ("일시(KST)", 0), ("time", 8)]
+)
+def test_a_zone_in_the_columns_name_outranks_the_setting(tmp_path, name, hour):
+    assert read(tmp_path, f"{name},text\n2026-03-04 09:30,hi\n", timezone="Europe/Paris")[0].time.hour == hour

@@ -15,6 +15,11 @@ from tonewire.transcripts.markup import plain
         ("Thanks.\r\n\r\nOn 4 Mar 2026, at 09:30, Support <a@example.com>\r\nwrote:\r\n\r\n  We are sorry.", "Thanks."),
         ("On Wed, 4 Mar 2026 at 09:30, Support wrote:\n> Fixed?\nNo.\n> Sure?\nYes.", "No.\nYes."),
         ("아직요\n\n2026년 3월 4일 (수) 오전 9:30, 고객센터 <a@example.com>님이 작성:\n> 해결됐나요?", "아직요"),
+        ("Again?\nFrom: Sam\nSent: Monday\nTo: Kim\nSubject: Refund\n\nWe are sorry.", "Again?"),
+        ("Again?\nFrom: Sam\nSubject: Refund\nDate: Monday\n\nWe are sorry.", "Again?"),
+        ("또요\n보낸 사람: 센터\n보낸 날짜: 3월 2일\n제목: 환불\n죄송합니다", "또요"),
+        ("Hi<p>On 2 Mar 2026 at 09:30, Sam wrote:<blockquote>a<blockquote>b</blockquote>c</blockquote>No.", "Hi\nNo."),
+        ("<S>old</S> <blockquote>Your terms</blockquote>", "old\nYour terms"),
         ("Again!\n-----Original Message-----\nFrom: Support", "Again!"),
     ],
 )
@@ -29,6 +34,9 @@ def test_only_the_words_stay(marked, words):
         "f**k this s**t, card ****1234 or **** **** 1234, 2*3*4",
         "my_user_name and _a_@example.com *^^* ㅠ_ㅠ >_<",
         "R&D at example.com/?a=1&copy=2 [urgent](really)",
+        "My booking:\nFrom: Seoul\nDate: 3 March\nYou cancelled it and I am furious",
+        "택배 문의요\n보낸 사람: 김철수\n보낸 날짜: 3월 2일\n아직도 안 왔어요",
+        "I ordered <S> and got <L>",
         "On Monday your agent wrote:\nit is refunded\nand it never was",
     ],
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.transcripts.reading import read
+from tests.transcripts.reading import read, refusals
 from tonewire.transcripts import read_turns
 from tonewire.transcripts.entry import turn_id
 from tonewire.transcripts.order import in_input_order
@@ -81,3 +81,26 @@ def test_a_large_sort_uses_a_private_file_that_has_no_name(tmp_path):
 def test_results_come_back_in_the_order_of_the_input(numbers, size):
     batches = ([(n, b"%d," % n) for n in numbers[start : start + size]] for start in range(0, 30, size))
     assert b"".join(in_input_order(batches)) == b"".join(b"%d," % n for n in range(30))
+
+
+def test_offsets_order_a_call_and_any_other_sequence_is_refused(tmp_path):
+    offsets = {"c": "1:00:02", "b": "00:01:15", "a": "1:10.5", "x": "soon"}
+    rows = [{"call_id": 1, "role": "bot", "text": text, "time": at} for text, at in offsets.items()]
+    turns, (error,) = refusals(tmp_path, rows, map=["sequence=time"])
+    assert texts(turns) == list("abc")
+    assert "[h:]mm:ss" in str(error)
+
+
+def test_repeats_count_where_every_row_has_the_conversations_time(tmp_path):
+    rows = [{"chat_id": 1, "role": "고객", "time": 1774344615, "text": text} for text in ("네", "해지요", "네")]
+    assert distinct(read(tmp_path, rows)) == 3
+
+
+def test_a_conversation_whose_times_all_tie_takes_the_direction_of_its_file(tmp_path):
+    def order(*times):
+        said = zip("2211", times, "dcba", strict=True)
+        rows = [{"chat_id": chat, "role": "bot", "time": 1774344600 + at, "text": text} for chat, at, text in said]
+        return "".join(texts(read(tmp_path, rows)))
+
+    assert order(120, 60, 0, 0) == "cdab"
+    assert order(60, 120, 0, 0) == order(60, 60, 0, 0) == "dcba"

@@ -136,3 +136,17 @@ def test_a_vcon_recording_needs_a_transcript_with_speakers(tmp_path):
     assert said(read(tmp_path, vcon(lines))) == [("agent", "Hello"), ("customer", "Hi")]
     turns, (error,) = refusals(tmp_path, vcon("Hello\n\nHi"), map=["customer=*"])
     assert (turns, "has a speaker" in str(error)) == ([], True)
+
+
+def test_an_intercom_conversation_has_its_opening_message_and_no_events_or_notes(tmp_path):
+    bodies = [("assignment", None), ("note", "A regular"), ("comment", "<p>Sorry</p>")]
+    parts = [{"part_type": kind, "body": body, "author": {"type": "admin"}} for kind, body in bodies]
+    record = {
+        "id": "5",
+        "source": {"body": "<p>Charged twice!</p>", "author": {"type": "user"}},
+        "conversation_parts": {"conversation_parts": parts},
+    }
+    assert [(turn.conversation_id, turn.role, turn.text) for turn in read(tmp_path, record)] == [
+        ("5", "customer", "Charged twice!"),
+        ("5", "agent", "Sorry"),
+    ]

@@ -34,7 +34,9 @@ def parquet_records(stream: BinaryIO) -> Records:
 
 def _values(column: Any) -> Any:
     import pyarrow as pa
+    import pyarrow.compute as pc
 
     if pa.types.is_timestamp(column.type):  # As objects they are slower, and nanoseconds would load pandas.
-        column = column.cast(pa.string())
+        # As in a spreadsheet, a whole minute does not say that the seconds are known.
+        column = pc.replace_substring_regex(column.cast(pa.string()), r"( \d\d:\d\d):00(?:\.0+)?($|[Z+-])", r"\1\2")
     return column.to_pylist(maps_as_pydicts="lossy") if pa.types.is_nested(column.type) else column.to_pylist()

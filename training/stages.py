@@ -22,7 +22,7 @@ from tonewire.training.joint import Joint, taught_by
 from tonewire.training.lexicon import choose_words
 from tonewire.training.network import Network, Sentiment
 from tonewire.training.recipe import Recipe
-from tonewire.training.topic_start import start_topics, top_words
+from tonewire.training.topic_start import note_usual_shares, start_topics, top_words
 from tonewire.training.variation import Variation
 from tonewire.transcripts.errors import TonewireError
 
@@ -59,7 +59,7 @@ def from_encoder(corpus: Corpus, run: Run, keep_full: Callable[[Draft], object] 
         log.info("%s: exporting", stage)
         content = {**draft.content, **export_encoder(encoding, pieces)}
         served = Frozen(content)
-        topics = _topics(network.sentiment, draft.about) if network.sentiment else draft.about.topics
+        topics = _settle_topics(network.sentiment, draft.about, material) if network.sentiment else draft.about.topics
         joint = with_joint(Draft(replace(draft.about, topics=topics), content), network, served, material)
         return with_faq(joint, served, material, f"{stage} FAQ", run)
 
@@ -100,7 +100,9 @@ def _on_frozen(draft: Draft, material: Material, run: Run) -> Draft:
         course = Joint(network, material.lessons, material.checks, None, recipe, inherited=bool(inherited))
         fit("model", course, recipe.epochs, run)
         if network.sentiment and not inherited:
-            draft = draft._replace(about=replace(draft.about, topics=_topics(network.sentiment, draft.about)))
+            draft = draft._replace(
+                about=replace(draft.about, topics=_settle_topics(network.sentiment, draft.about, material))
+            )
         draft = with_joint(draft, network, served, material)
     return with_faq(draft, served, material, "FAQ", run)
 
@@ -111,14 +113,15 @@ def _with_topics(draft: Draft, encoding: Encoding, material: Material, recipe: R
     scored, shape = material.corpus.has_sentiment, recipe.sentiment_shape()
     shape = shape if scored else replace(shape, vector_size=1, context_size=0, fused=())
     sentiment = Sentiment(shape, encoding, len(draft.about.words), recipe.dropout)
-    own = [stretch for stretch in material.lessons if not stretch[0].borrowed]
-    started = start_topics(sentiment.context.topic_models, own or material.lessons, recipe.seed)
+    started = start_topics(sentiment.context.topic_models, material.lessons, recipe.seed)
+    note_usual_shares(sentiment.context, material.lessons)
     about = replace(draft.about, topics=Topics(*(top_words(m, draft.about.words) if m else [] for m in started)))
     return Draft(about, {**draft.content, **({} if scored else export_topics(sentiment))}), sentiment
 
 
-def _topics(sentiment: Sentiment, about: Description) -> Topics:
+def _settle_topics(sentiment: Sentiment, about: Description, material: Material) -> Topics:
     """As joint training left them. A side that never spoke has none."""
+    note_usual_shares(sentiment.context, material.lessons)
     earlier = about.topics.overall, about.topics.customer, about.topics.agent
     pairs = zip(sentiment.context.topic_models, earlier, strict=True)
     return Topics(*(top_words(model, about.words) if words else [] for model, words in pairs))

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 from torch import Tensor
 
-from tonewire.models.networks.sentiment import three_bags
+from tonewire.models.networks.sentiment import TopicAwareSentiment, three_bags
 from tonewire.models.networks.topics import TopicModel
 from tonewire.training.batches import Stretch, running_bags
 
@@ -26,16 +26,30 @@ _TOP_WORDS = 10
 
 def start_topics(models: Sequence[TopicModel], stretches: Sequence[Stretch], seed: int) -> list[TopicModel | None]:
     """The models again, with None for one whose side never used a known word."""
-    words = len(models[0].word_embeddings)
-    sample = stretches[:: -(-len(stretches) // _MAX_CONVERSATIONS)]
-    final = torch.stack([running_bags(stretch, words)[-1].clone() for stretch in sample])
     started: list[TopicModel | None] = []
-    for model, bags in zip(models, three_bags(final), strict=True):
+    for model, bags in zip(models, _final_bags(models[0], stretches), strict=True):
         if len(bags := bags[bags.sum(1) > 0]):
             _factorise(model, bags, seed)
             _teach_encoder(model, bags)
         started.append(model if len(bags) else None)
     return started
+
+
+@torch.no_grad()
+def note_usual_shares(network: TopicAwareSentiment, stretches: Sequence[Stretch]) -> None:
+    overall = network.topic_models[0].eval()
+    bags = _final_bags(overall, stretches)[0]
+    if len(bags := bags[bags.sum(1) > 0]):
+        network.usual.copy_(overall(bags).theta.mean(0))
+
+
+def _final_bags(model: TopicModel, stretches: Sequence[Stretch]) -> list[Tensor]:
+    """Of the users' own conversations, unless all are borrowed."""
+    own = [stretch for stretch in stretches if not stretch[0].borrowed] or stretches
+    sample = own[:: -(-len(own) // _MAX_CONVERSATIONS)]
+    return three_bags(
+        torch.stack([running_bags(stretch, len(model.word_embeddings))[-1].clone() for stretch in sample])
+    )
 
 
 def top_words(model: TopicModel, words: Sequence[str]) -> list[list[str]]:

@@ -24,7 +24,7 @@ def sentiment_of(row: Row) -> Sentiment | None:
 
 def negative_share_of(row: Row) -> float | None:
     try:
-        share = msgspec.convert(_given(row, "negative_share"), float | None, strict=False)
+        share = msgspec.convert(_given(row, "negative_share"), float | None)
         if share is None or 0 <= share <= 1:
             return share
     except msgspec.ValidationError:
@@ -56,7 +56,7 @@ def paraphrases_of(row: Row) -> tuple[str, ...]:
 
 
 def is_borrowed(row: Row) -> bool:
-    return str(row.fields.get("borrowed")).lower() == "true"
+    return row.fields.get("borrowed") is True
 
 
 def _given(row: Row, field: str) -> object:
@@ -69,15 +69,13 @@ def _names(row: Row, field: str, separator: str, expected: str) -> tuple[str, ..
     if (given := _given(row, field)) is None:
         return None
     try:
-        if not isinstance(given, str):
+        if not isinstance(given, str) or given.startswith(("['", '["')):  # A list that is not JSON is no name.
             names = msgspec.convert(given, list[str])
-        elif given.startswith("[") and given.endswith("]"):
-            names = msgspec.json.decode(given, type=list[str])
         else:
             names = [] if given.lower() in _NONE else list(filter(str.strip, re.split(separator, given)))
         if all(map(str.strip, names)):
             return tuple(map(str.strip, names))
-    except msgspec.DecodeError:
+    except msgspec.ValidationError:
         pass
     _refuse(row, f"`{field}` must be {expected}")
 

@@ -228,7 +228,7 @@ def _attributes(given: object) -> dict[str, str]:
 
 def _with_truth(fields: Fields) -> Fields:
     """A table's cells spell lists, numbers and booleans as text."""
-    for name in ("intent", "paraphrases"):
+    for name in ("intent", "faq", "paraphrases"):
         if name in fields:
             fields[name] = opened(fields[name])
     if "borrowed" in fields:

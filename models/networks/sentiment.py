@@ -35,6 +35,8 @@ class TopicAwareSentiment(nn.Module):
         self.memory_size = self.context.memory_size if self.context else 1
         self.topic_models = [TopicModel(words, shape.topics, topic_size) for _ in BAGS]
         self.registered_topic_models = nn.ModuleList(self.topic_models)
+        self.usual = nn.Buffer(torch.ones(shape.topics))
+        """Each overall topic's mean share. By share alone, the vaguest topic would lead most conversations."""
         self.fused = [BAGS.index(bag) for bag in shape.fused]
         self.turn = nn.Sequential(nn.Dropout(dropout), nn.Linear(size + 2 * shape.context_size, size), nn.Tanh())
         if self.fused:
@@ -55,10 +57,10 @@ class TopicAwareSentiment(nn.Module):
         return Judgement(self.classifier(turn), posteriors)
 
     def forward(self, vector: Tensor, side: Tensor, bags: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The serving step: sentiment logits, the overall topic mixture and the next memory."""
+        """The serving step: sentiment logits, each overall topic against its usual share, and the next memory."""
         if self.context:
             context, memory = self.context(vector, side, memory)
             vector = torch.cat([vector, context], dim=1)
         logits, posteriors = self.judge(vector, bags)
         overall = posteriors.get(0) or self.topic_models[0](three_bags(bags)[0])
-        return logits, overall.theta, memory.clone()
+        return logits, overall.theta / self.usual, memory.clone()

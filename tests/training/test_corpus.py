@@ -23,6 +23,7 @@ def read(tmp_path, rows):
         ([], "lessons.jsonl: no turns"),
         ([{"text": "a"}, {"text": "b", "sentiment": "grumpy"}], "lessons.jsonl, line 2: unknown sentiment 'grumpy'"),
         ([{"text": "a", "intent": [1]}], "lessons.jsonl, line 1: `intent` must be a path"),
+        ([{"text": "a", "intent": "['billing', 'pay']"}], "line 1: `intent` must be a path"),
         ([{"text": "a", "faq": ["x", "y"]}], "line 1: `faq` must be an entry's name"),
         ([{"text": "a", "negative_share": 40}], "line 1: `negative_share` must be a number from 0 to 1"),
         ([{"text": "a"}, {"text": "b", "intent": []}], "nothing to learn"),

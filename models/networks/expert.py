@@ -28,5 +28,5 @@ class Expert(nn.Module):
         query, key, value = self.attend(states).unflatten(2, (3 * self.heads, -1)).transpose(1, 2).chunk(3, dim=1)
         weights = (query @ key.transpose(2, 3) / query.shape[3] ** 0.5 + bias).softmax(-1)
         states = states + self.dropout(self.merge((weights @ value).transpose(1, 2).flatten(2)))
-        fed: Tensor = self.dropout(self.feed(states))
-        return states + fed
+        fed: Tensor = states + self.dropout(self.feed(states))
+        return fed

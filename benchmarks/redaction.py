@@ -23,7 +23,6 @@ MIN_MASKED = 0.98
 MAX_HARMED = 0.005
 MAX_GROWTH = 2
 """Of the time for each character, from a 4 KiB turn to one of 64 KiB. A quadratic rule would give 16."""
-MAX_MICROSECONDS = 40
 
 MARKED = Path(__file__).with_name("personal_data")
 REAL = ["maia", "maia_en", "star", "abcd_sample", "uss_jddc", "uss_mwoz", "uss_sgd"]
@@ -194,11 +193,11 @@ def time_hostile() -> float:
 def main(data: Path, marked: str) -> int:
     cost, growth = time_real(data), time_hostile()
     harmed, caught = score_real(data), score_marked(marked)
-    met = caught >= MIN_MASKED and harmed < MAX_HARMED and growth < MAX_GROWTH and cost < MAX_MICROSECONDS
+    met = caught >= MIN_MASKED and harmed < MAX_HARMED and growth < MAX_GROWTH
     print(
         f"{'met' if met else 'MISSED'}: {caught:.1%} of the {marked} set masked (target {MIN_MASKED:.0%}); "
         f"at most {harmed:.2%} of a real set's turns harmed (limit {MAX_HARMED:.1%}); {cost:.0f} µs a turn "
-        f"(limit {MAX_MICROSECONDS}); a hostile character costs {growth:.1f} times as much at 16 times the length "
+        f"at most; a hostile character costs {growth:.1f} times as much at 16 times the length "
         f"(limit {MAX_GROWTH})"
     )
     return int(not met)

@@ -126,7 +126,7 @@ def test_an_unsupported_turn_leaves_the_context_as_it_was(labeller):
 
 
 def test_a_long_turn_is_read_to_its_end(labeller):
-    calm = "The reference is on the second page, next to the delivery address and the date. " * 800
+    calm = "I would like to order two blue chairs and one small table for the kitchen. " * 800
     (plain,), (complaint,) = (
         labels(labeller, calm + ending)
         for ending in ("", "This is outrageous, you are liars and I am sick of your useless service! " * 3)

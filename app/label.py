@@ -1,6 +1,5 @@
 """`tonewire label`"""
 
-import os
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -31,8 +30,9 @@ _LEFT_OUT = {"duplicate": "already stored", "erased": "erased", "expired": "past
 
 
 def open_labeller(settings: ModelSettings, reading: ReadSettings, key: bytes = b"") -> Labeller:
-    bundle = os.path.expanduser(settings.bundle) if settings.bundle else None
-    return Labeller(bundle, device=settings.device, threads=settings.threads, key=key, redactor=reading.redactor())
+    return Labeller(
+        settings.folder(), device=settings.device, threads=settings.threads, key=key, redactor=reading.redactor()
+    )
 
 
 def label(

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import signal
 import sys
 from contextlib import ExitStack, closing
@@ -113,4 +112,4 @@ def wait_for_signal() -> None:
 def open_words(models: ModelSettings) -> "Words":
     from tonewire.analytics.words import Words
 
-    return Words(load_bundle(os.path.expanduser(models.bundle) if models.bundle else None).description.words)
+    return Words(load_bundle(models.folder()).description.words)

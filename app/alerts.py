@@ -8,7 +8,8 @@ from typing import Annotated
 import msgspec
 import typer
 
-from tonewire.analytics.settings import AlertSettings, DashboardSettings, RuleSettings, StoreSettings
+from tonewire.analytics.dashboard.settings import DashboardSettings
+from tonewire.analytics.settings import AlertSettings, RuleSettings, StoreSettings
 from tonewire.app.services import open_words, wait_for_signal
 from tonewire.app.terminal import progress, say, show_notice, start_logging
 from tonewire.models.settings import ModelSettings

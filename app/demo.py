@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
-from tonewire.analytics.settings import DashboardSettings, RuleSettings, StoreSettings
+from tonewire.analytics.dashboard.settings import DashboardSettings
+from tonewire.analytics.settings import RuleSettings, StoreSettings
 from tonewire.app.inputs import Inputs
 from tonewire.app.label import open_labeller
 from tonewire.app.services import open_words, stop_on_signal
 from tonewire.app.terminal import say
 from tonewire.models.labeller import Labeller
 from tonewire.models.settings import ModelSettings
-from tonewire.streams.settings import WorkerSettings
+from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.errors import TonewireError
 from tonewire.transcripts.files import read_turns
 from tonewire.transcripts.settings import ReadSettings

@@ -2,9 +2,11 @@
 
 import msgspec
 
-from tonewire.analytics.settings import AlertSettings, DashboardSettings, RetentionSettings, RuleSettings, StoreSettings
+from tonewire.analytics.dashboard.settings import DashboardSettings
+from tonewire.analytics.settings import AlertSettings, RetentionSettings, RuleSettings, StoreSettings
 from tonewire.models.settings import ModelSettings
-from tonewire.streams.settings import KafkaSettings, NoticeSettings, WorkerSettings
+from tonewire.streams.settings import KafkaSettings, NoticeSettings
+from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.settings import ReadSettings
 
 GROUPS: dict[type[msgspec.Struct], str] = {

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tonewire.analytics.settings import DashboardSettings, RetentionSettings, StoreSettings
+from tonewire.analytics.dashboard.settings import DashboardSettings
+from tonewire.analytics.settings import RetentionSettings, StoreSettings
 from tonewire.app.label import open_labeller
 from tonewire.app.terminal import printable, start_logging
 from tonewire.models.bundle import load_bundle
 from tonewire.models.settings import ModelSettings
-from tonewire.streams.settings import KafkaSettings, WorkerSettings
+from tonewire.streams.settings import KafkaSettings
+from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.settings import ReadSettings
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ import faust
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage, Message
 
-from tonewire.streams.settings import KafkaSettings, WorkerSettings
+from tonewire.streams.settings import KafkaSettings
+from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.errors import TonewireError
 
 _READ_AHEAD_BYTES = 16 * 2**20
@@ -91,6 +92,7 @@ def build_app(kafka: KafkaSettings, worker: WorkerSettings) -> faust.App:
     return _App(
         worker.group,
         broker=[f"kafka://{server}" for server in kafka.servers()],
+        broker_credentials=kafka.faust_credentials(),
         broker_session_timeout=worker.session_timeout_s,
         broker_request_timeout=max(90, worker.session_timeout_s),
         broker_heartbeat_interval=1.5,

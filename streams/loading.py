@@ -15,7 +15,7 @@ from tonewire.analytics.summaries import refresh
 from tonewire.models.labeller import Labeller
 from tonewire.streams.delivery import Delivery
 from tonewire.streams.records import Arrival
-from tonewire.streams.settings import WorkerSettings
+from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.turn import Turn
 
 

@@ -1,4 +1,4 @@
-"""Settings for Kafka, the worker and the topic of notices."""
+"""Settings for Kafka and the topic of notices."""
 
 from typing import Annotated
 
@@ -20,17 +20,8 @@ class KafkaSettings(Struct, frozen=True):
         """For kafka-python's clients."""
         return {"bootstrap_servers": self.servers(), "bootstrap_timeout_ms": 5_000}
 
-
-class WorkerSettings(Struct, frozen=True):
-    group: Annotated[str, Meta(min_length=1, description="Workers of one consumer group share the topic.")] = "tonewire"
-    batch_size: Annotated[int, Meta(ge=1, description="The most records in a micro-batch.")] = 2048
-    batch_wait_ms: Annotated[int, Meta(ge=1, description="The longest that a micro-batch waits to fill.")] = 100
-    open_conversations: Annotated[
-        int, Meta(ge=1, description="How many stay in memory. Others are rebuilt from ClickHouse when they go on.")
-    ] = 30_000
-    session_timeout_s: Annotated[
-        int, Meta(ge=6, le=300, description="How long Kafka waits for a dead worker before it moves the partitions.")
-    ] = 15
+    def faust_credentials(self) -> None:
+        return None
 
 
 class NoticeSettings(Struct, frozen=True):

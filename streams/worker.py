@@ -17,8 +17,9 @@ from tonewire.models.batching import by_size
 from tonewire.streams.delivery import Delivery
 from tonewire.streams.faust_app import build_app
 from tonewire.streams.records import Record
-from tonewire.streams.settings import KafkaSettings, WorkerSettings
+from tonewire.streams.settings import KafkaSettings
 from tonewire.streams.topics import BrokerUnavailable, current_source, ensure_topic
+from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)

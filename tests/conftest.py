@@ -14,8 +14,9 @@ from tests.rig.command import write_lines
 from tests.rig.pipeline import Pipeline
 from tests.rig.stories import WORDS
 from tonewire.analytics.dashboard.server import serve_dashboard
+from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.embedded import open_embedded
-from tonewire.analytics.settings import DashboardSettings, StoreSettings
+from tonewire.analytics.settings import StoreSettings
 from tonewire.analytics.store import Store
 from tonewire.models import Labeller
 from tonewire.streams.delivery import Delivery

@@ -22,10 +22,11 @@ from tonewire.analytics.dashboard import guard
 from tonewire.analytics.dashboard.export import csv_parts
 from tonewire.analytics.dashboard.formats import FORMATS
 from tonewire.analytics.dashboard.pages import LIVE_MINUTES, PAGES, RANKED_FROM
+from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.dashboard.visit import RANGES, Problem, Visit
 from tonewire.analytics.database import Database, NoDatabase
 from tonewire.analytics.serving import serving
-from tonewire.analytics.settings import DashboardSettings, StoreSettings
+from tonewire.analytics.settings import StoreSettings
 from tonewire.analytics.store import id_key
 from tonewire.analytics.words import Words
 from tonewire.transcripts.addressing import stored_id

@@ -12,7 +12,8 @@ from tests.rig.web import export
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.dashboard.pages import PAGES
 from tonewire.analytics.dashboard.server import serve_dashboard
-from tonewire.analytics.settings import DashboardSettings, RuleSettings
+from tonewire.analytics.dashboard.settings import DashboardSettings
+from tonewire.analytics.settings import RuleSettings
 
 HOSTILE = "=1+1\"'><img id=planted src=x onerror=alert(1)><script>alert(2)</script>{{7*7}};@a\\&amp;"
 expect.set_options(timeout=30_000)

@@ -14,7 +14,8 @@ from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.alerts.incident import read_incidents
 from tonewire.analytics.dashboard.pages import PAGES
 from tonewire.analytics.dashboard.server import serve_dashboard
-from tonewire.analytics.settings import DashboardSettings, RuleSettings
+from tonewire.analytics.dashboard.settings import DashboardSettings
+from tonewire.analytics.settings import RuleSettings
 
 ANY_PORT = DashboardSettings(dashboard_port=0)
 

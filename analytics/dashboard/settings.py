@@ -1,5 +1,6 @@
 """Settings for the dashboard."""
 
+import socket
 from typing import Annotated
 
 from msgspec import Meta, Struct

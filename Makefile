@@ -2,6 +2,10 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 FOLDERS := transcripts models analytics streams training app
+JOBS ?= 4
+
+# uv installs no bytecode, so with this set every command would compile its libraries again, which doubles its start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench starter
 
@@ -9,7 +13,7 @@ demo: .venv/serving
 	$(BIN)/tonewire demo $(ARGS)
 
 test: lint
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 TOKENIZERS_PARALLELISM=false $(BIN)/pytest --numprocesses $(JOBS) $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check .

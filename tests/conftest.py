@@ -30,6 +30,25 @@ settings.load_profile("seeded")
 CONVERSATIONS = Path(__file__).parents[1] / "training" / "starter" / "conversations"
 
 
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to one process, and the slow kinds start first, so that none ends alone.
+
+    A test on the session's broker mostly waits, and goes to whichever process is free.
+    """
+
+    def place(item):
+        if item.path.parent.name == "training":
+            return 0, "training"
+        if "broker" in item.fixturenames:
+            return 2, None
+        return 1 if item.path.parent.name == "streams" or "browser" in item.fixturenames else 3, item.path.stem
+
+    items.sort(key=lambda item: place(item)[0])
+    for item in items:
+        if (group := place(item)[1]) and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def labeller():
     return Labeller(device="cpu")

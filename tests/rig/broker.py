@@ -10,20 +10,24 @@ from contextlib import closing, contextmanager
 from hashlib import sha256
 from pathlib import Path
 
+from filelock import FileLock
 from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition, errors
 
 POM = Path(__file__).with_name("pom.xml")
 JARS = Path(__file__).parents[2] / "build" / f"kafka-{sha256(POM.read_bytes()).hexdigest()[:8]}"
+JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-cp", f"{JARS}/*"]
 
 PROPERTIES = """
 process.roles=broker,controller
 node.id=1
 controller.quorum.voters=1@127.0.0.1:{controller}
-listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}
+listeners={listeners},CONTROLLER://127.0.0.1:{controller}
 controller.listener.names=CONTROLLER
 log.dirs={folder}/log
 auto.create.topics.enable=false
 group.initial.rebalance.delay.ms=0
+broker.heartbeat.interval.ms=500
+broker.session.timeout.ms=6000
 offsets.topic.num.partitions=1
 offsets.topic.replication.factor=1
 transaction.state.log.num.partitions=1
@@ -50,34 +54,76 @@ def wait_until(condition, what, seconds=90):
 
 
 def fetch_jars():
-    if not JARS.exists():
-        partial = JARS.with_suffix(".partial")
-        goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
-        subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", POM, *goal], check=True)
-        partial.rename(JARS)
+    JARS.parent.mkdir(exist_ok=True)
+    with FileLock(JARS.with_suffix(".lock")):
+        if not JARS.exists():
+            partial = JARS.with_suffix(".partial")
+            goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
+            subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", POM, *goal], check=True)
+            partial.rename(JARS)
+
+
+def kafka_tool(name, *arguments):
+    """Runs the class behind one of Kafka's scripts, and returns what it prints."""
+    result = subprocess.run([*JAVA, name, *map(str, arguments)], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+class Broker:
+    """Keeps its `address` and its data from one start to the next. A `with` block starts it and kills it.
+
+    `properties` are further lines of its configuration, `listeners` those beside the plain one, and `formatting`
+    further arguments for `kafka-storage.sh format`.
+    """
+
+    def __init__(self, folder, properties="", listeners=(), formatting=()):
+        fetch_jars()
+        self._port, self._process = free_port(), None
+        self.address = f"127.0.0.1:{self._port}"
+        self._log, self._properties = folder / "kafka.log", folder / "server.properties"
+        all_listeners = ",".join([f"PLAINTEXT://{self.address}", *listeners])
+        own = PROPERTIES.format(listeners=all_listeners, controller=free_port(), folder=folder)
+        self._properties.write_text(own + properties)
+        cluster = urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        arguments = f"--cluster-id={cluster}", "--config", self._properties, *formatting
+        kafka_tool("kafka.tools.StorageTool", "format", *arguments)
+
+    def start(self):
+        """Returns once it coordinates groups."""
+        with self._log.open("a") as log:
+            self._process = subprocess.Popen([*JAVA, "kafka.Kafka", self._properties], stdout=log, stderr=log)
+        wait_until(lambda: _listening(self._port) or self._process.poll() is not None, f"Kafka; see {self._log}", 180)
+        assert self._process.poll() is None, self._log.read_text()
+        wait_until(lambda: _coordinating(self.address), "Kafka to coordinate groups", 180)
+
+    def stop(self):
+        """An orderly shutdown."""
+        self._process.terminate()
+        self._process.wait(120)
+
+    def kill(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
 
 
 @contextmanager
 def apache_kafka(folder):
     """Yields the broker's host:port."""
-    fetch_jars()
-    port = free_port()
-    properties = folder / "server.properties"
-    properties.write_text(PROPERTIES.format(port=port, controller=free_port(), folder=folder))
-    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS}/*"]
-    cluster = urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-    with (folder / "kafka.log").open("w") as log:
-        storage = [*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "--config", properties]
-        subprocess.run(storage, stdout=log, stderr=log, check=True)
-        broker = subprocess.Popen([*java, "kafka.Kafka", properties], stdout=log, stderr=log)
-    try:
-        wait_until(lambda: _listening(port), f"Kafka to listen; see {folder}/kafka.log")
-        with closing(KafkaAdminClient(bootstrap_servers=f"127.0.0.1:{port}")) as admin:
-            wait_until(lambda: _coordinating(admin), "Kafka to coordinate groups")
-        yield f"127.0.0.1:{port}"
-    finally:
-        broker.kill()
-        broker.wait()
+    with Broker(folder) as broker:
+        yield broker.address
 
 
 @contextmanager
@@ -97,10 +143,11 @@ def lag_of(broker, topic, group):
         yield lag
 
 
-def _coordinating(admin):
+def _coordinating(address):
     try:
-        return admin.list_group_offsets("any")
-    except errors.BrokerResponseError:
+        with closing(KafkaAdminClient(bootstrap_servers=address)) as admin:
+            return admin.list_group_offsets("any")
+    except errors.KafkaError:
         return False
 
 

@@ -6,7 +6,7 @@ import os
 import re
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, tzinfo
 from pathlib import Path
@@ -29,6 +29,7 @@ from tonewire.analytics.serving import serving
 from tonewire.analytics.settings import StoreSettings
 from tonewire.analytics.store import id_key
 from tonewire.analytics.words import Words
+from tonewire.models.labeller import Labeller
 from tonewire.transcripts.addressing import stored_id
 from tonewire.transcripts.errors import TonewireError
 
@@ -48,8 +49,11 @@ class AddressTaken(TonewireError):
 
 
 @contextmanager
-def serve_dashboard(settings: DashboardSettings, storing: StoreSettings, words: Words) -> Iterator[str]:
+def serve_dashboard(
+    settings: DashboardSettings, storing: StoreSettings, labeller: Callable[[], Labeller] | Words
+) -> Iterator[str]:
     """Yields its address. ClickHouse need not be up: each page says so until it is."""
+    words = labeller if isinstance(labeller, Words) else Words(labeller().description.words)
     host, port = settings.dashboard_host, settings.dashboard_port
     if not settings.dashboard_password and not guard.is_loopback(host):
         raise TonewireError(

@@ -36,12 +36,13 @@ def expire(database: Database) -> None:
         return
     horizon = int(seconds * SECOND)
     database.command(query_text("account_expired"), horizon=horizon)
-    for table in ("turn_rows", "history_rows"):
+    for table in ("turn_rows", "history_rows", "relabel_rows", "correction_rows"):
         delete(database, table, "is_expired", column="time", horizon=horizon)
     if holds(database, "summary_rows", "is_expired", column="started", horizon=horizon):
         database.command(query_text("write_cut_summaries"), horizon=horizon, version=read_marks(database)["now"])
         delete(database, "summary_rows", "is_expired", column="started", horizon=horizon)
-    delete(database, "skipped_rows", "is_expired", column="written_at", horizon=horizon)
+    for table in ("skipped_rows", "repair_rows"):
+        delete(database, table, "is_expired", column="written_at", horizon=horizon)
     remove_old_files(database)
 
 

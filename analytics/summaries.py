@@ -4,7 +4,10 @@ A row is always computed whole, from the deduplicated `turns` view, and replaces
 processes may do this at once, and doing it twice changes nothing.
 """
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
+
+import msgspec
 
 from tonewire.analytics.background import repeating
 from tonewire.analytics.database import Database, query_text
@@ -18,22 +21,44 @@ _ROWS_AT_ONCE = 100_000
 _USUAL_INSERT, _SLOWEST_INSERT, _SECOND_PASS_EVERY = 3 * SECOND, 600 * SECOND, 60 * SECOND
 
 
+class _Unfollowed(msgspec.Struct, frozen=True):
+    run: str
+    mark: str
+    after: int
+    until: int
+
+
 def refresh(database: Database) -> None:
-    """Brings `summaries` up to date with every turn that is written. Blocks, and may raise `StoreUnavailable`."""
+    """Brings `summaries` up to date with every turn and correction. Blocks, and may raise `StoreUnavailable`."""
     while not _step(database):
         pass
 
 
+def follow_runs(database: Database) -> bool:
+    """Does a bounded amount of the work that promotions and their undoing have left, and says whether none was left."""
+    for left in database.rows("unfollowed_runs", _Unfollowed):
+        set_mark(database, left.mark, _summarise_some(database, left.after, left.until, left.run)[0])
+        return False
+    return True
+
+
 def refreshing(settings: StoreSettings) -> AbstractContextManager[None]:
     """Keeps `summaries` a few seconds behind at most, until the block ends."""
-    return repeating(settings, lambda database: _EVERY_SECONDS if _step(database) else 0, at_end=True)
+
+    def job(database: Database) -> float:
+        return _EVERY_SECONDS if all([_step(database), follow_runs(database)]) else 0
+
+    return repeating(settings, job, at_end=True)
 
 
-def summarise(database: Database, after: int, until: int) -> None:
-    """Computes again each conversation that had a turn written in this span of microseconds."""
+def summarise(database: Database, after: int = 0, until: int = 0, *, run: str = "", named: Sequence[str] = ()) -> None:
+    """Computes again the `named` conversations, and those that the view `changed_conversations` gives.
+
+    Of two calls that race, the one that began later wins, and it has seen all that was written before either.
+    """
     version = read_marks(database)["now"]
     for query in ("write_summaries", "withdraw_summaries"):
-        database.command(query_text(query), after=after, until=until, version=version)
+        database.command(query_text(query), after=after, until=until, run=run, named=list(named), version=version)
 
 
 def _step(database: Database) -> bool:
@@ -51,10 +76,10 @@ def _step(database: Database) -> bool:
     return reached == now
 
 
-def _summarise_some(database: Database, after: int, until: int) -> tuple[int, int]:
-    step = database.row("next_writes", dict[str, int], after=after, until=until, most=_ROWS_AT_ONCE)
+def _summarise_some(database: Database, after: int, until: int, run: str = "") -> tuple[int, int]:
+    step = database.row("next_writes", dict[str, int], after=after, until=until, run=run, most=_ROWS_AT_ONCE)
     if step["rows"] >= _ROWS_AT_ONCE:
         until = step["until"]
     if step["rows"]:
-        summarise(database, after, until)
+        summarise(database, after, until, run=run)
     return until, step["rows"]

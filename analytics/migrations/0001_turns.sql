@@ -87,6 +87,32 @@ ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (source, partition, offset, reason)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
 
+-- What was done about a rejected record. See streams/rejected.py.
+CREATE TABLE IF NOT EXISTS repair_rows
+(
+    source LowCardinality(String),
+    partition UInt32,
+    offset UInt64,
+    status LowCardinality(String),
+    written_at DateTime64(6, 'UTC') DEFAULT now64(6)
+)
+ENGINE = ReplacingMergeTree(written_at)
+ORDER BY (source, partition, offset)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+
+-- Offsets that Kafka deleted before a worker read them, both ends included. Spans may repeat and overlap.
+CREATE TABLE IF NOT EXISTS lost_rows
+(
+    source LowCardinality(String),
+    partition UInt32,
+    first_offset UInt64,
+    last_offset UInt64,
+    written_at DateTime64(6, 'UTC') DEFAULT now64(6)
+)
+ENGINE = MergeTree
+ORDER BY (source, partition, first_offset)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
+
 CREATE TABLE IF NOT EXISTS id_keys
 (
     fingerprint String,
@@ -137,6 +163,7 @@ CREATE TABLE IF NOT EXISTS summary_rows
     queue LowCardinality(String),
     channel LowCardinality(String),
     language LowCardinality(String),
+    bundle LowCardinality(String),
     stint_roles Array(LowCardinality(String)),
     stint_agents Array(LowCardinality(String)),
     stint_entries Array(Nullable(Float32)),

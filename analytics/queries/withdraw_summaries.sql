@@ -1,8 +1,9 @@
 -- A row that was not written again is under a start that no longer holds.
 INSERT INTO summary_rows (conversation_id, conversation_key, started, version, withdrawn)
 WITH changed AS (
-    SELECT conversation_id FROM turn_rows
-    WHERE written_at > fromUnixTimestamp64Micro({after:Int64}) AND written_at <= fromUnixTimestamp64Micro({until:Int64})
+    SELECT conversation_id FROM changed_conversations(run = {run:String}, after = {after:Int64}, until = {until:Int64})
+    UNION ALL
+    SELECT arrayJoin({named:Array(String)})
 )
 SELECT conversation_id, conversation_key, started, newest, 1
 FROM (

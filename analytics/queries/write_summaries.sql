@@ -1,3 +1,5 @@
 INSERT INTO summary_rows
 -- include summary_columns
-FROM conversation_definition(every = false, after = {after:Int64}, until = {until:Int64})
+FROM conversation_definition(
+    every = false, run = {run:String}, after = {after:Int64}, until = {until:Int64}, named = {named:Array(String)}
+)

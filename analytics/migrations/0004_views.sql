@@ -1,28 +1,23 @@
--- What users read. docs/views.md describes each column.
+-- The views of conversations, records and incidents. docs/views.md describes each column.
 
-CREATE OR REPLACE VIEW erasures AS
-SELECT conversation_key, min(written_at) AS erased FROM erasure_rows GROUP BY conversation_key;
-
-CREATE OR REPLACE VIEW retention AS
-SELECT argMax(r.days, written_at) AS days, if(days = 0, NULL, subtractDays(now64(6, 'UTC'), days)) AS horizon
-FROM retention_rows AS r;
-
-CREATE OR REPLACE VIEW turns AS
-SELECT
-    conversation_id, turn_id, position, time, role, text, message_id, agent_id, queue, channel, language, attributes,
-    sentiment, p_negative, score, intent, intent_confidence, faq, topic, bundle,
-    ifNull(sentiment IN ('very_negative', 'negative'), 0) AS is_negative,
-    source, partition, offset, written_at, conversation_key
-FROM turn_rows FINAL
-WHERE conversation_key NOT IN (SELECT conversation_key FROM erasure_rows);
+-- The conversations that had a turn or a correction written in the microseconds (`after`, `until`].
+-- With a `run`, those that have a label of that run, for a turn whose own time is in that span.
+CREATE OR REPLACE VIEW changed_conversations AS
+WITH fromUnixTimestamp64Micro({after:Int64}) AS after, fromUnixTimestamp64Micro({until:Int64}) AS until
+SELECT conversation_id, written_at AS at FROM turn_rows WHERE {run:String} = '' AND written_at > after AND written_at <= until
+UNION ALL
+SELECT conversation_id, landed_at FROM correction_rows WHERE {run:String} = '' AND landed_at > after AND landed_at <= until
+UNION ALL
+SELECT conversation_id, time FROM relabel_rows WHERE run = {run:String} AND time > after AND time <= until;
 
 -- The definition of a conversation's row. Start, end and order go by each turn's own time. Arrival only breaks ties.
--- Unless `every` is set, it takes only the conversations that had a turn written in (`after`, `until`].
+-- Unless `every` is set, it takes only the changed conversations and the `named` ones.
 CREATE OR REPLACE VIEW conversation_definition AS
 WITH
     changed AS (
-        SELECT conversation_id FROM turn_rows
-        WHERE written_at > fromUnixTimestamp64Micro({after:Int64}) AND written_at <= fromUnixTimestamp64Micro({until:Int64})
+        SELECT conversation_id FROM changed_conversations(run = {run:String}, after = {after:Int64}, until = {until:Int64})
+        UNION ALL
+        SELECT arrayJoin({named:Array(String)})
     ),
     -- A stint runs from a handler's first turn until another handler speaks. Turns before the first have no handler.
     arraySort(
@@ -68,6 +63,7 @@ SELECT
     argMax(t.queue, (t.time, t.position)) AS queue,
     argMax(t.channel, (t.time, t.position)) AS channel,
     argMax(t.language, (t.time, t.position)) AS language,
+    argMax(t.bundle, t.position) AS bundle,
     stints.1 AS stint_roles,
     stints.2 AS stint_agents,
     -- Whoever greets a customer inherits the mood of the customer's first words.
@@ -81,7 +77,7 @@ WHERE {every:Bool}
 GROUP BY t.conversation_id;
 
 CREATE OR REPLACE VIEW conversations AS
-SELECT * EXCEPT conversation_key FROM conversation_definition(every = true, after = 0, until = 0);
+SELECT * EXCEPT conversation_key FROM conversation_definition(every = true, run = '', after = 0, until = 0, named = []);
 
 CREATE OR REPLACE VIEW summaries AS
 SELECT
@@ -121,9 +117,16 @@ FROM turns AS t
 GROUP BY minute;
 
 CREATE OR REPLACE VIEW rejections AS
-SELECT source, partition, offset, received, reason, detail
-FROM skipped_rows FINAL
+SELECT source, partition, offset, received, reason, detail, if(r.status = '', 'open', r.status) AS status
+FROM skipped_rows AS s FINAL
+LEFT JOIN (SELECT source, partition, offset, status FROM repair_rows FINAL) AS r USING (source, partition, offset)
 WHERE reason NOT IN ('erased', 'expired', 'duplicate', 'event');
+
+-- Two workers may report one loss, the later with more of it.
+CREATE OR REPLACE VIEW losses AS
+SELECT source, partition, first_offset, max(l.last_offset) AS last_offset, min(written_at) AS noticed
+FROM lost_rows AS l
+GROUP BY source, partition, first_offset;
 
 -- A record of a vendor's format can hold several turns, of which some may be resends or unreadable.
 CREATE OR REPLACE VIEW records AS

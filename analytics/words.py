@@ -88,6 +88,9 @@ class Words:
                     found.append(Telling(word, share, other))
         return sorted(found, key=lambda row: (row.other_share - row.share, row.word))[:count]
 
+    def knows(self, word: str) -> bool:
+        return bool(self._vocabulary.find([word]))
+
     def _terms(self, text: str) -> set[str]:
         words = set(split_words(text))
         known = {word for word in words if word in self._known}

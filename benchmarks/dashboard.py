@@ -15,7 +15,7 @@ from rich.table import Table
 
 from benchmarks.month import fill
 from tests.rig.service import Service
-from tests.rig.web import get
+from tests.rig.web import correct, get
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.alerts.incident import Incident, write_incidents
 from tonewire.analytics.database import Database
@@ -36,6 +36,11 @@ PAGES = [
     "/topics?",
     "/drivers?",
     "/agents?",
+    "/review?",
+    "/audit?",
+    "/new-intents?",
+    "/model-health?",
+    "/model-health?language=ko",
 ]
 
 
@@ -68,7 +73,7 @@ def measure(folder: Path) -> int:
         get(url)  # It opens the database, which this process then joins.
         sql = "SELECT sum(turns), count(), any(conversation_id), toUnixTimestamp(max(ended)) FROM summaries"
         turns, conversations, name, latest = json.loads(database.ask(sql, "JSONCompactEachRow"))
-        timeless = ["/at-risk?", f"/conversation?id={name}", "/incidents?", "/incident?number=1"]
+        timeless = ["/at-risk?", f"/conversation?id={name}", "/incidents?", "/incident?number=1", "/corrections?"]
         for page in PAGES + timeless:
             cells = []
             for span in LIMITS_MS if page in PAGES else ["24h"]:
@@ -76,7 +81,10 @@ def measure(folder: Path) -> int:
                 worst[span] = max(worst[span], statistics.median(times))
                 cells += [f"{statistics.median(times):.0f}", f"{max(times):.0f}"]
             table.add_row(page.rstrip("?"), *cells)
+        sql = f"SELECT turn_id FROM live_turns WHERE conversation_id = '{name}' AND position = 0"
+        label = name, database.ask(sql, "TabSeparated").decode().strip(), "sentiment", ["negative"]
         jobs = {
+            "(a correction, until every figure shows it)": lambda: correct(url, label),
             "(summaries of 5 s of traffic)": lambda: summarise(database, (latest - 5) * SECOND, latest * SECOND),
             "(one check of the alerts)": lambda: evaluate(database, RuleSettings(), latest),
         }

@@ -14,7 +14,7 @@ AT_ONCE = 50_000
 
 
 def fill(database: Database, turns: int) -> None:
-    """Also delivers the last 1% a second time. Nothing is merged on purpose."""
+    """Also delivers the last 1% a second time, and judges one turn in 1,000. Nothing is merged on purpose."""
     database.command(
         "CREATE TABLE samples (language String, n UInt16, text String) ENGINE = Join(ANY, LEFT, language, n)"
     )
@@ -26,4 +26,5 @@ def fill(database: Database, turns: int) -> None:
     total = round(turns / TURNS_A_CONVERSATION)
     for first in [*range(0, total, AT_ONCE), total - total // 100]:
         database.command(sql, first=first, count=min(AT_ONCE, total - first), total=total, now=now)
+    database.command(Path(__file__).with_name("month_corrections.sql").read_text())
     refresh(database)

@@ -43,13 +43,13 @@ SELECT
     if(customer, round((1 - mood) / 2, 4), NULL),
     if(customer, mood, NULL),
     if(
-        step = 0 OR (customer AND of_turn('asks') < 0.15),
+        of_conversation('unmatched') >= 0.08 AND (step = 0 OR (customer AND of_turn('asks') < 0.15)),
         [concat('area-', toString(toUInt8(12 * pow(of_turn('area'), 2)))), concat('request-', toString(toUInt8(5 * of_turn('request'))))],
         []
     ),
     if(customer, round(of_turn('sure'), 4), NULL),
     concat('topic-', toString(toUInt8(40 * pow(of_conversation('topic'), 2)))),
-    'benchmark', 'benchmark', number % 12, number * 100 + step,
+    if(day < 29.5, 'first', 'second'), 'benchmark', number % 12, number * 100 + step,
     time + INTERVAL 1 SECOND
 FROM numbers({first:UInt32}, {count:UInt32})
 ARRAY JOIN range(toUInt8(3 + 23 * pow(of_conversation('length'), 2))) AS step

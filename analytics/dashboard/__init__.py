@@ -1,1 +1,1 @@
-"""The pages that supervisors see. They only read."""
+"""The pages that supervisors see."""

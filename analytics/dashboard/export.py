@@ -8,7 +8,7 @@ from itertools import islice
 
 import msgspec
 
-_TIMES = frozenset({"time", "started", "ended", "began", "opened", "resolved"})
+_TIMES = frozenset({"time", "started", "ended", "began", "opened", "resolved", "written_at", "undone_at"})
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _ROWS_AT_ONCE = 5000
 
@@ -30,6 +30,8 @@ def csv_parts(table: Iterable[msgspec.Struct | Mapping[str, object]], zone: tzin
 def _cell(name: str, value: object, zone: tzinfo) -> object:
     if name in _TIMES and isinstance(value, int | float):
         value = datetime.fromtimestamp(value, zone)
+    if isinstance(value, tuple):
+        value = "/".join(value)
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):

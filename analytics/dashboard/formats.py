@@ -1,5 +1,7 @@
 """How the templates write numbers and names."""
 
+from datetime import datetime, tzinfo
+
 NOTHING = "–"
 
 
@@ -22,9 +24,15 @@ def duration(seconds: float) -> str:
     return f"{max(seconds, 0):.0f} s"
 
 
+def when(seconds: float, zone: tzinfo) -> str:
+    time = datetime.fromtimestamp(seconds, zone)
+    year = "" if time.year == datetime.now(zone).year else f" {time.year}"
+    return f"{time.day} {time:%b}{year}, {time:%H:%M}"
+
+
 def spoken(name: str) -> str:
     """An intent's path or a sentiment's level."""
     return name.replace("_", " ").replace("/", " › ")
 
 
-FORMATS = {function.__name__: function for function in (thousands, percent, signed, duration, spoken)}
+FORMATS = {function.__name__: function for function in (thousands, percent, signed, duration, when, spoken)}

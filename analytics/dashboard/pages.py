@@ -9,6 +9,8 @@ from msgspec.structs import asdict, replace
 
 from tonewire.analytics.alerts.explanation import explain
 from tonewire.analytics.alerts.incident import Incident, read_incidents
+from tonewire.analytics.dashboard.health import model_health
+from tonewire.analytics.dashboard.review import audit, corrections, new_intents, review
 from tonewire.analytics.dashboard.timeline import timeline
 from tonewire.analytics.dashboard.transcript import conversation
 from tonewire.analytics.dashboard.visit import HOUR, Problem, Visit
@@ -134,7 +136,10 @@ def incident(visit: Visit) -> Page:
 
 PAGES: dict[str, Callable[[Visit], Page]] = {"/": overview} | {
     "/" + page.__name__.replace("_", "-"): page
-    for page in (at_risk, conversations, conversation, intents, topics, drivers, agents, incidents, incident)
+    for page in (
+        *(at_risk, conversations, conversation, intents, topics, drivers, agents, incidents, incident),
+        *(review, audit, new_intents, corrections, model_health),
+    )
 }
 
 

@@ -13,35 +13,31 @@ from pathlib import Path
 from urllib.parse import unquote, urlencode
 from zoneinfo import ZoneInfo
 
-import jinja2
+import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from msgspec.structs import asdict, replace
 
 from tonewire.analytics.dashboard import guard
 from tonewire.analytics.dashboard.export import csv_parts
-from tonewire.analytics.dashboard.formats import FORMATS
-from tonewire.analytics.dashboard.pages import LIVE_MINUTES, PAGES, RANKED_FROM
+from tonewire.analytics.dashboard.pages import PAGES
+from tonewire.analytics.dashboard.rendering import render
 from tonewire.analytics.dashboard.settings import DashboardSettings
-from tonewire.analytics.dashboard.visit import RANGES, Problem, Visit
-from tonewire.analytics.database import Database, NoDatabase
+from tonewire.analytics.dashboard.visit import Problem, Site, Visit
+from tonewire.analytics.dashboard.writes import WRITES
+from tonewire.analytics.database import Database, NoDatabase, StoreUnavailable
+from tonewire.analytics.review.names import Refused
+from tonewire.analytics.review.offers import Offers
 from tonewire.analytics.serving import serving
 from tonewire.analytics.settings import StoreSettings
 from tonewire.analytics.store import id_key
-from tonewire.analytics.words import Words
 from tonewire.models.labeller import Labeller
 from tonewire.transcripts.addressing import stored_id
 from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
 
-_FOLDER = Path(__file__).parent
-_UNFILTERED = ("/conversation", "/incident", "/incidents")
-_templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(_FOLDER / "templates"), autoescape=True, undefined=jinja2.StrictUndefined
-)
-_templates.filters |= FORMATS
-_templates.globals |= {"RANGES": RANGES, "LIVE_MINUTES": LIVE_MINUTES, "RANKED_FROM": RANKED_FROM}
+_UNFILTERED = ("/conversation", "/incident", "/incidents", "/corrections")
 
 
 class AddressTaken(TonewireError):
@@ -50,10 +46,9 @@ class AddressTaken(TonewireError):
 
 @contextmanager
 def serve_dashboard(
-    settings: DashboardSettings, storing: StoreSettings, labeller: Callable[[], Labeller] | Words
+    settings: DashboardSettings, storing: StoreSettings, labeller: Callable[[], Labeller]
 ) -> Iterator[str]:
     """Yields its address. ClickHouse need not be up: each page says so until it is."""
-    words = labeller if isinstance(labeller, Words) else Words(labeller().description.words)
     host, port = settings.dashboard_host, settings.dashboard_port
     if not settings.dashboard_password and not guard.is_loopback(host):
         raise TonewireError(
@@ -69,14 +64,15 @@ def serve_dashboard(
                 f"cannot serve the dashboard on {host}:{port} ({cause}); a worker with embedded ClickHouse may "
                 "serve it there already, else choose another --dashboard-port"
             ) from None
-        with serving(_application(database, storing, words, settings.dashboard_password), listener):
-            yield replace(settings, dashboard_port=listener.getsockname()[1]).url()
+        settings = replace(settings, dashboard_port=listener.getsockname()[1])
+        with serving(_application(Site(database, labeller, Offers()), storing, settings), listener):
+            yield settings.url()
 
 
-def _application(database: Database, storing: StoreSettings, words: Words, password: str | None) -> web.Application:
+def _application(site: Site, storing: StoreSettings, settings: DashboardSettings) -> web.Application:
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
-        guard.admit(request, password)
+        guard.admit(request, settings.dashboard_password)
         return await handler(request)
 
     async def protect(request: web.Request, response: web.StreamResponse) -> None:
@@ -87,21 +83,20 @@ def _application(database: Database, storing: StoreSettings, words: Words, passw
         path, zone = request.path, _zone(request)
         exporting = request.query.get("format") == "csv"
         query = {name: value for name, value in request.query.items() if value}
-
-        def render(template: str, /, **page: object) -> str:
-            return _templates.get_template(f"{template}.html").render(page, path=path, zone=zone)
+        reviewer = guard.reviewer(request, settings)
+        frame = {"path": path, "zone": zone, "reviewer": reviewer, "asks_name": not settings.dashboard_user_header}
 
         def read() -> str | Iterator[bytes]:
             if path not in PAGES:
                 raise Problem(404, "There is no such page", "Check the address, or start from the overview.")
-            visit = Visit(database, words, query, zone, int(time.time()))
+            visit = Visit(site, reviewer, query, zone, int(time.time()))
             choices = None
             if not exporting and path not in _UNFILTERED:
-                choices = database.row("choices", dict[str, list[str]], **asdict(visit.selection))
+                choices = site.database.row("choices", dict[str, list[str]], **asdict(visit.selection))
             page = PAGES[path](visit)
             if exporting:
-                return csv_parts(page["table"], zone)
-            return render(PAGES[path].__name__, **page, visit=visit, choices=choices)
+                return csv_parts(page.get("table", ()), zone)
+            return render(PAGES[path].__name__, **page, **frame, visit=visit, choices=choices, exports="table" in page)
 
         try:
             page = await asyncio.to_thread(read)
@@ -118,12 +113,30 @@ def _application(database: Database, storing: StoreSettings, words: Words, passw
             if isinstance(page, str):
                 return web.Response(text=page, content_type="text/html")
             return await _download(request, PAGES[path].__name__, page)
-        text = render("problem", problem=problem, visit=None, choices=None)
+        text = render("problem", **frame, problem=problem, visit=None, choices=None)
         return web.Response(text=text, status=problem.status, content_type="text/html")
+
+    async def write(request: web.Request) -> web.Response:
+        guard.admit_write(request, settings)
+        if not (author := guard.reviewer(request, settings)):
+            header = settings.dashboard_user_header
+            raise web.HTTPForbidden(text=f"The proxy named nobody in {header}." if header else "Give your name first.")
+        try:
+            change = await asyncio.to_thread(WRITES[request.path], site, author, await request.read(), _zone(request))
+        except (msgspec.DecodeError, UnicodeDecodeError, Refused) as error:
+            raise web.HTTPBadRequest(text=str(error)) from None
+        except (StoreUnavailable, NoDatabase) as error:
+            log.warning("a correction must be sent again: %s", error)
+            raise web.HTTPServiceUnavailable(text=f"{error}.") from None
+        except TonewireError as error:
+            log.warning("a correction was refused: %s", error)
+            raise web.HTTPConflict(text=f"{error}.") from None
+        return web.json_response(change)
 
     application = web.Application(middlewares=[admit])
     application.on_response_prepare.append(protect)
-    application.router.add_static("/static", _FOLDER / "static")
+    application.router.add_static("/static", Path(__file__).with_name("static"))
+    application.add_routes(web.post(path, write) for path in WRITES)
     application.router.add_get("/{page:.*}", answer, allow_head=False)
     return application
 

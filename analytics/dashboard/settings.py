@@ -18,6 +18,10 @@ class DashboardSettings(Struct, frozen=True):
         Annotated[str, Meta(pattern=r"^https?://[^\s/?#@]+/?$")] | None,
         Meta(description="Where people reach the dashboard, for the links in alerts."),
     ] = None
+    dashboard_user_header: Annotated[
+        Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]+$")] | None,
+        Meta(description="The header in which your proxy names who is signed in. Unset, the pages ask for a name."),
+    ] = None
 
     def url(self) -> str:
         host = socket.gethostname() if self.dashboard_host in ("0.0.0.0", "::") else self.dashboard_host

@@ -13,7 +13,7 @@ from tonewire.analytics.baseline import HISTORY_HOURS, KNOWN, usual_share
 from tonewire.analytics.dashboard.visit import DAY, FILTERS, HOUR, NARROWERS, Visit
 from tonewire.analytics.selection import Selection
 
-_STEPS = {
+STEPS = {
     60: "minute",
     300: "5 minutes",
     900: "15 minutes",
@@ -62,7 +62,7 @@ class _Row(msgspec.Struct, frozen=True):
 
 def timeline(visit: Visit, selection: Selection, incidents: Sequence[Incident]) -> Timeline:
     start, end = selection.start, selection.end
-    steps = [step for step in _STEPS if (end - start) / step <= _MOST_POINTS]
+    steps = [step for step in STEPS if (end - start) / step <= _MOST_POINTS]
     first_hour = start // HOUR - HISTORY_HOURS
     asked = asdict(selection) | {"start": first_hour * HOUR, "mood": ""}
     # Every time zone's offset is a multiple of 15 minutes, so no grain straddles two points.
@@ -92,15 +92,15 @@ def timeline(visit: Visit, selection: Selection, incidents: Sequence[Incident]) 
     for longer in steps[1:]:
         if whole.conversations * step / (end - start) < _ENOUGH_A_POINT and (end - start) / longer >= _FEWEST_POINTS:
             step = longer
-    edges = _edges(visit, start, end, step)
+    edges = step_edges(visit, start, end, step)
     points = list(map(point, edges, edges[1:]))
     asked_turns = customer_turns[at >= start].sum()
     coverage = float(scored_turns[at >= start].sum() / asked_turns) if asked_turns else None
     chart = [_plotted(visit, selection, point, step, incidents) for point in points]
-    return Timeline(_STEPS[step], points, whole, coverage, chart)
+    return Timeline(STEPS[step], points, whole, coverage, chart)
 
 
-def _edges(visit: Visit, start: int, end: int, step: int) -> list[int]:
+def step_edges(visit: Visit, start: int, end: int, step: int) -> list[int]:
     """On the viewer's clock: a day runs from midnight to midnight, however long it is."""
     midnight = visit.local(start).replace(hour=0, minute=0, second=0)
     if step <= HOUR:
@@ -111,18 +111,23 @@ def _edges(visit: Visit, start: int, end: int, step: int) -> list[int]:
     return [start, *(mark for mark in marks if start < mark < end), end]
 
 
+def tick(time: datetime, step: int, selection: Selection) -> str:
+    """What the axis says at this point, if anything."""
+    day, length = f"{time.day} {time:%b}", selection.end - selection.start
+    clock = time.hour * HOUR + time.minute * 60
+    if clock % next((apart for apart in _TICKS_APART if apart >= step and length / apart <= _MOST_TICKS), DAY):
+        return ""
+    return f"{day} {time.year}" if length > 300 * DAY else f"{time:%H:%M}" if clock else day
+
+
 def _plotted(
     visit: Visit, selection: Selection, point: Point, step: int, incidents: Sequence[Incident]
 ) -> dict[str, object]:
     start, end = int(point.start.timestamp()), int(point.end.timestamp())
-    day, length = f"{point.start.day} {point.start:%b}", selection.end - selection.start
-    clock = point.start.hour * HOUR + point.start.minute * 60
-    apart = next((apart for apart in _TICKS_APART if apart >= step and length / apart <= _MOST_TICKS), DAY)
-    tick = f"{day} {point.start.year}" if length > 300 * DAY else f"{point.start:%H:%M}" if clock else day
     return asdict(point) | {
         "start": visit.when(start),
         "end": visit.when(end),
-        "tick": "" if clock % apart else tick,
+        "tick": tick(point.start, step, selection),
         "partial": min(end, visit.now) - start < step * 0.95,
         "incident": any(i.began < end and (i.resolved or visit.now) >= start for i in incidents),
         "link": visit.link(

@@ -4,20 +4,11 @@ from typing import Any
 
 import msgspec
 
+from tonewire.analytics.dashboard.said import known_labels, read_said, with_corrections
 from tonewire.analytics.dashboard.visit import Problem, Visit
 
 _TOOLTIP_CHARACTERS = 70
-
-
-class Said(msgspec.Struct, frozen=True):
-    time: float
-    role: str
-    agent_id: str | None
-    text: str
-    sentiment: str | None
-    score: float | None
-    intent: str
-    language: str | None
+_EXPORTED = ("time", "role", "agent_id", "text", "sentiment", "score", "intent", "faq", "language", "corrected")
 
 
 class Whole(msgspec.Struct, frozen=True):
@@ -36,8 +27,8 @@ class Whole(msgspec.Struct, frozen=True):
 
 def conversation(visit: Visit) -> dict[str, Any]:
     name = visit.query.get("id", "")
-    turns = visit.database.rows("transcript", Said, conversation=name)
-    whole = visit.database.rows("transcript_whole", Whole, conversation=name)
+    turns = with_corrections(visit.database, read_said(visit.database, [name]))
+    whole = visit.database.rows("transcript_whole", Whole, conversations=[name])
     if not turns or not whole:
         raise Problem(404, "This conversation is not here", "Check the address, or look for it under Conversations.")
 
@@ -56,9 +47,17 @@ def conversation(visit: Visit) -> dict[str, Any]:
                     "score": turn.score,
                     "sentiment": turn.sentiment,
                     "text": turn.text[:_TOOLTIP_CHARACTERS] + "…" * (len(turn.text) > _TOOLTIP_CHARACTERS),
-                    "transfer": transferred,
+                    "mark": "transfer" if transferred else "",
                     "link": f"#turn-{place}",
                 }
             )
             transferred = False
-    return {"name": name, "whole": whole[0], "turns": turns, "transfers": transfers, "chart": chart, "table": turns}
+    return {
+        "name": name,
+        "whole": whole[0],
+        "turns": turns,
+        "transfers": transfers,
+        "chart": chart,
+        "known": known_labels(visit.database, visit.labeller.description),
+        "table": ({column: getattr(turn, column) for column in _EXPORTED} for turn in turns),
+    }

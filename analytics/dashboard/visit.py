@@ -1,13 +1,17 @@
 """What one request asks for: the filters in its address, read in the viewer's time zone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from tonewire.analytics.dashboard.formats import when
 from tonewire.analytics.database import Database
+from tonewire.analytics.review.offers import Offers
 from tonewire.analytics.selection import Selection, first_start, read_extent
 from tonewire.analytics.words import Words
+from tonewire.models.labeller import Labeller
 
 HOUR, DAY = 3600, 86400
 RANGES = {
@@ -32,10 +36,21 @@ class Problem(Exception):
         self.status, self.title, self.advice = status, title, advice
 
 
+class Site(NamedTuple):
+    """What all requests share."""
+
+    database: Database
+    labeller: Callable[[], Labeller]
+    """The one that serves now. Each request asks once, and uses it from its own thread."""
+    offers: Offers
+
+
 class Visit:
-    def __init__(self, database: Database, words: Words, query: Mapping[str, str], zone: tzinfo, now: int) -> None:
-        self.database, self.words, self.query, self.zone, self.now = database, words, query, zone, now
-        self.extent = read_extent(database)
+    def __init__(self, site: Site, reviewer: str, query: Mapping[str, str], zone: tzinfo, now: int) -> None:
+        self.database, self.labeller, self.offers = site.database, site.labeller(), site.offers
+        self.reviewer, self.query, self.zone, self.now = reviewer, query, zone, now
+        self.words = _words(self.labeller)
+        self.extent = read_extent(self.database)
         last = self.extent.last
         self.fell_back = not query.keys() & {"range", "from", "to"} and last is not None and last < now - DAY
         """Nothing is recent and no time was asked for, so the latest data is shown in place of an empty day."""
@@ -66,9 +81,7 @@ class Visit:
         return datetime.fromtimestamp(seconds, self.zone)
 
     def when(self, seconds: float) -> str:
-        time = self.local(seconds)
-        year = "" if time.year == self.local(self.now).year else f" {time.year}"
-        return f"{time.day} {time:%b}{year}, {time:%H:%M}"
+        return when(seconds, self.zone)
 
     def number(self, name: str, default: int = 1) -> int:
         text = self.query.get(name, str(default))
@@ -100,6 +113,11 @@ class Visit:
             pass
         advice = f"“{name}” must be a time of this century, such as 2026-03-04T09:30."
         raise Problem(400, "This address cannot be read", advice)
+
+
+@lru_cache(1)
+def _words(labeller: Labeller) -> Words:
+    return Words(labeller.description.words)
 
 
 def instant(seconds: int) -> str:

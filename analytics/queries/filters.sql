@@ -1,5 +1,3 @@
-    AND ({queue:String} = '' OR queue = {queue:String})
-    AND ({channel:String} = '' OR channel = {channel:String})
-    AND ({language:String} = '' OR language = {language:String})
+-- include turn_filters
     AND ({intent:String} = '' OR intent = {intent:String} OR startsWith(intent, concat({intent:String}, '/')))
     AND ({topic:String} = '' OR topic = {topic:String})

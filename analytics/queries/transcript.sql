@@ -1,4 +1,9 @@
-SELECT toFloat64(t.time) AS time, role, agent_id, text, sentiment, score, arrayStringConcat(t.intent, '/') AS intent, language
+SELECT
+    conversation_id, turn_id, toFloat64(t.time) AS time, role, agent_id, language,
+    if(lengthUTF8(t.text) > {characters:UInt32}, concat(leftUTF8(t.text, {characters:UInt32}), '…'), t.text) AS text,
+    sentiment, p_negative, score, intent, intent_confidence, faq, corrected
 FROM turns AS t
-WHERE conversation_id = {conversation:String}
-ORDER BY t.time, position
+WHERE
+-- include of_conversations
+ORDER BY conversation_id, t.time, position
+LIMIT {each:UInt32} BY conversation_id

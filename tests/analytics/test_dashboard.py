@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tests.rig.command import tonewire
 from tests.rig.service import Service
-from tests.rig.stories import DAY, HOUR, MONDAY, WORDS, agent, crowd, customer, keep, story
+from tests.rig.stories import DAY, HOUR, MONDAY, agent, crowd, customer, keep, story
 from tests.rig.web import export, get, request
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.alerts.incident import read_incidents
@@ -123,8 +123,8 @@ def test_a_wrong_address_is_explained(dashboard):
         assert request(dashboard + path).status == 404, path
 
 
-def test_a_missing_database_is_a_page_that_says_what_to_do(store_settings):
-    with serve_dashboard(ANY_PORT, store_settings, WORDS) as url:
+def test_a_missing_database_is_a_page_that_says_what_to_do(store_settings, labeller):
+    with serve_dashboard(ANY_PORT, store_settings, lambda: labeller) as url:
         answer = request(url)
     assert (answer.status, "tonewire worker" in answer.data.decode()) == (503, True)
 
@@ -138,11 +138,13 @@ def test_other_sites_can_link_to_it_and_nothing_more(dashboard):
     assert "Access-Control-Allow-Origin" not in linked.headers
 
 
-def test_a_password_guards_every_page_and_export(store, store_settings):
+def test_a_password_guards_every_page_and_export(store, store_settings, labeller):
     def basic(password):
         return "Basic " + base64.b64encode(f"anyone:{password}".encode()).decode()
 
-    with serve_dashboard(replace(ANY_PORT, dashboard_password="열려라 참깨 open sesame"), store_settings, WORDS) as url:
+    with serve_dashboard(
+        replace(ANY_PORT, dashboard_password="열려라 참깨 open sesame"), store_settings, lambda: labeller
+    ) as url:
         for given in ("", "Basic !", basic("wrong")):
             assert request(f"{url}/conversations?format=csv", Authorization=given).status == 401
         get(url, Authorization=basic("열려라 참깨 open sesame"), Host="tonewire.example.test")

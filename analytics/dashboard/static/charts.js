@@ -55,6 +55,24 @@ const KINDS = {
     };
   },
 
+  // A point has `values`, one for each line, and `notes` for its tooltip.
+  health(points) {
+    return {
+      type: "line",
+      datasets: points[0].values.map((_, line) => ({
+        data: points.map((point) => point.values[line]),
+        borderColor: colour(["accent", "warn"][line]),
+        backgroundColor: colour(["accent", "warn"][line]),
+        borderWidth: Chart.defaults.font.size / 6,
+        pointRadius: 2,
+        clip: false,
+      })),
+      y: { min: 0, suggestedMax: 0.1, ticks: { maxTicksLimit: 5, callback: percent } },
+      title: period,
+      lines: (point) => point.notes,
+    };
+  },
+
   mood(points) {
     const tone = (point) => (/negative/.test(point.sentiment) ? "bad" : /positive/.test(point.sentiment) ? "good" : "faint");
     return {
@@ -78,11 +96,12 @@ const KINDS = {
   },
 };
 
-// Shades the points of an incident, and draws a line before the first point after a transfer.
+// Shades the points of an incident, and draws a line before a point that has a mark, such as a transfer.
 const marks = (points) => ({
   id: "marks",
   beforeDraw({ ctx, chartArea: area, scales: { x } }) {
     const width = area.width / points.length;
+    let written = 0;
     ctx.save();
     ctx.setLineDash([4, 4]);
     ctx.strokeStyle = colour("faint");
@@ -90,10 +109,13 @@ const marks = (points) => ({
       const left = x.getPixelForValue(at) - width / 2;
       ctx.fillStyle = colour(point.incident ? "bad-soft" : "faint");
       if (point.incident) ctx.fillRect(left, area.top, width + 1, area.height);
-      if (point.transfer) {
+      if (point.mark) {
         ctx.stroke(new Path2D(`M${left} ${area.top}V${area.bottom}`));
         ctx.font = `${Chart.defaults.font.size}px ${Chart.defaults.font.family}`;
-        ctx.fillText("transfer", left + 6, area.top + Chart.defaults.font.size * 1.2);
+        const width = ctx.measureText(point.mark).width + 6;
+        const from = left + width > area.right ? left - width : left + 6;
+        if (from > written) ctx.fillText(point.mark, from, area.top + Chart.defaults.font.size * 1.2);
+        written = Math.max(written, from + width);
       }
     });
     ctx.restore();
@@ -133,7 +155,7 @@ function draw(canvas) {
         tooltip: {
           displayColors: false,
           padding: 10,
-          filter: (item) => item.datasetIndex === 0,
+          filter: (_, place) => place === 0,
           callbacks: {
             title: ([item]) => (item ? title(points[item.dataIndex]) : ""),
             label: (item) => lines(points[item.dataIndex]),

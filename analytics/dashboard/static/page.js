@@ -1,7 +1,7 @@
 // Tells the server the viewer's time zone, keeps the filters in the address, and keeps the page fresh.
 import { drawAll } from "./charts.js";
-
-const byId = (id) => document.getElementById(id);
+import "./labels.js";
+import { byId, writing } from "./writing.js";
 
 function shareZone() {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -40,6 +40,8 @@ function watchFilters(form) {
   sessionStorage.removeItem("focus");
 }
 
+let timer;
+let round = 0;
 let shownAt = new Date();
 let touchedAt = 0;
 for (const kind of ["keydown", "pointerdown"]) addEventListener(kind, () => (touchedAt = Date.now()));
@@ -60,10 +62,12 @@ function show(fresh) {
   drawAll();
 }
 
-async function refresh() {
+async function refresh(saved) {
   // Nothing moves under someone who is selecting text or stepping through a chart, unless they have walked away.
-  const busy = () =>
+  const held = () =>
     Date.now() - touchedAt < 60000 && (!getSelection().isCollapsed || document.activeElement.matches("canvas:focus-visible"));
+  const mine = ++round; // An answer that was under way before a correction would take it off the page.
+  const busy = () => mine !== round || writing() || document.querySelector("dialog[open]") || (!saved && held());
   if (!document.hidden && !busy()) {
     try {
       const answer = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(30000) });
@@ -84,11 +88,13 @@ async function refresh() {
 
 function schedule() {
   const seconds = Number(byId("content").dataset.refresh);
-  if (seconds) setTimeout(refresh, seconds * 1000);
+  clearTimeout(timer);
+  if (seconds) timer = setTimeout(refresh, seconds * 1000);
 }
 
 shareZone();
 if (byId("filters")) watchFilters(byId("filters"));
 drawAll();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+addEventListener("saved", () => Number(byId("content").dataset.refresh) && refresh(true));
 schedule();

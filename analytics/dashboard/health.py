@@ -1,0 +1,133 @@
+"""The page that shows how the models are doing."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from tonewire.analytics.dashboard.formats import percent
+from tonewire.analytics.dashboard.timeline import STEPS, step_edges, tick
+from tonewire.analytics.dashboard.visit import Visit
+from tonewire.analytics.review.drift import rising, usage
+
+_MOST_POINTS = 32
+_READ_FOR_FIGURES, _READ_FOR_WORDS, _TEXTS_A_POINT = 400_000, 100_000, 120
+_SLOT_MINUTES = 10
+_SWAP_SHARE = 0.05
+"""A bundle with fewer of a period's turns has only labelled late ones."""
+_CHARTS = {
+    "Confidence": {"sentiment_confidence": "Sentiment", "intent_confidence": "Intent"},
+    "No intent": {"no_intent": "No intent"},
+    "Not scored": {"unscored": "Not scored"},
+    "Vocabulary drift": {"drift": "Words that the bundle lacks"},
+    "Correction rate": {"corrected": "Changed, of the labels that people judged"},
+}
+_FIGURES = [figure for lines in _CHARTS.values() for figure in lines]
+
+
+class _Health(msgspec.Struct, frozen=True):
+    at: int
+    bundle: str
+    turns: int
+    first: float
+    last: float
+    sentiment_confidence: float | None
+    intent_confidence: float | None
+    no_intent: float
+    unscored: float
+
+
+class _Text(msgspec.Struct, frozen=True):
+    at: int
+    key: int
+    text: str
+
+
+def model_health(visit: Visit) -> dict[str, Any]:
+    database, selection = visit.database, visit.selection
+    step = next((step for step in STEPS if (selection.end - selection.start) / step <= _MOST_POINTS), max(STEPS))
+    edges = step_edges(visit, selection.start, selection.end, step)
+    asked = asdict(selection) | {"edges": edges[:-1]}
+    size = database.row("health_size", dict[str, int], **asked)["turns"]
+    slots = _slots(size / _READ_FOR_FIGURES, step)
+    rows = database.rows("health", _Health, **asked, **slots)
+    texts, bundles = defaultdict(list), defaultdict(list)
+    for text in database.rows(
+        "health_texts", _Text, each=_TEXTS_A_POINT, **asked, **_slots(size / _READ_FOR_WORDS, step)
+    ):
+        texts[text.at].append((text.key, text.text))
+    used = {at: usage(texts[at], visit.words) for at in sorted(texts)}
+
+    # By the start of each point, and under 0 for the whole time.
+    figures = {at: {"turns": 0, "judged": 0} | dict.fromkeys(_FIGURES) for at in (0, *edges[:-1])}
+    for row in rows:
+        if row.bundle:
+            bundles[row.at].append(row)
+        else:
+            figures[row.at] |= {name: value for name, value in asdict(row).items() if name in figures[0]}
+    for judged in database.rows("health_corrections", dict[str, Any], **asked):
+        figures[judged.pop("at")] |= judged
+    for at, parts in [(0, list(used.values())), *((at, [part]) for at, part in used.items())]:
+        if words := sum(part.words for part in parts):
+            figures[at]["drift"] = sum(part.lacking for part in parts) / words
+    swaps = _swaps([(at, bundles[at]) for at in edges[:-1] if bundles[at]])
+
+    def plotted(start: int, end: int, lines: dict[str, str]) -> dict[str, object]:
+        point = figures[start]
+        counted = f"{point['judged']:,} labels judged" if "corrected" in lines else f"{point['turns']:,} turns read"
+        return {
+            "start": visit.when(start),
+            "end": visit.when(end),
+            "tick": tick(visit.local(start), step, selection),
+            "mark": swaps.get(start, "")[:6],
+            "values": [point[name] for name in lines],
+            "notes": [f"{label}: {percent(point[name])}" for name, label in lines.items()]
+            + [counted, *(f"Bundle {row.bundle}" for row in bundles[start])],
+            "link": visit.link("/conversations", span=(start, end)),
+        }
+
+    accuracy: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for measured in database.rows("accuracy", dict[str, Any]):
+        accuracy[measured["bundle"]][measured["measure"]] = measured
+    return {
+        "step": STEPS[step],
+        "every": slots["every"],
+        "whole": figures[0],
+        "charts": [
+            (name, lines, [plotted(*span, lines) for span in pairwise(edges)]) for name, lines in _CHARTS.items()
+        ],
+        "bundles": sorted(bundles[0], key=lambda row: -row.last),
+        "accuracy": accuracy,
+        "rising": rising(list(used.values()), 7),
+        "table": [
+            {"start": visit.local(start), "end": visit.local(end), **figures[start], "swap": swaps.get(start, "")}
+            for start, end in pairwise(edges)
+        ],
+    }
+
+
+def _slots(excess: float, step: int) -> dict[str, int]:
+    """Reads one slot of time in `every`. Each point gets one at least, and each day gets other hours."""
+    every = max(math.ceil(excess), 1)
+    while math.gcd(every, 30) > 1 and every > 3:
+        every += 1
+    every = min(every, step // 60)
+    return {"every": every, "minutes": max(min(_SLOT_MINUTES, step // 60 // every // 3), 1)}
+
+
+def _swaps(points: Sequence[tuple[int, list[_Health]]]) -> dict[int, str]:
+    """The bundle that took over, by the start of the point in which it did."""
+    swaps, serving = {}, None
+    for at, rows in points:
+        least = _SWAP_SHARE * sum(row.turns for row in rows)
+        latest = max(rows, key=lambda row: row.last)
+        rows = sorted((row for row in rows if row.turns >= least or row is latest), key=lambda row: row.first)
+        serving = serving or rows[0].bundle
+        if others := [row.bundle for row in rows if row.bundle != serving]:
+            swaps[at] = others[-1]
+        serving = latest.bundle
+    return swaps

@@ -1,0 +1,1 @@
+SELECT DISTINCT value FROM corrections WHERE field = 'intent' AND isNull(undone_at) AND notEmpty(value)

@@ -1,0 +1,11 @@
+-- Conversations that started together are taken together, since their turns are stored side by side.
+SELECT conversation_id
+FROM (
+    -- include selected
+)
+WHERE is_scored
+ORDER BY
+    {unmatched_first:Bool} AND intent NOT IN ('', 'small_talk'),
+    cityHash64(intDiv(toUnixTimestamp(started), 20), {seed:UInt64}),
+    cityHash64(conversation_id, {seed:UInt64})
+LIMIT {count:UInt32}

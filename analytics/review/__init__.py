@@ -1,0 +1,1 @@
+"""Choosing turns for people to label, and grouping those that match no intent. No web code."""

@@ -48,6 +48,15 @@ class Skipped(msgspec.Struct, frozen=True):
     detail: str
 
 
+class Lost(msgspec.Struct, frozen=True):
+    """Offsets that Kafka no longer holds, both ends included."""
+
+    source: str
+    partition: int
+    first_offset: int
+    last_offset: int
+
+
 class Stored(msgspec.Struct, frozen=True):
     conversation_id: str
     turn_id: str
@@ -102,6 +111,13 @@ class Store:
             "history_rows", (self._keyed(_stand_in_row(row), row) for row in turns if not is_turn(row))
         )
         self.database.insert("skipped_rows", map(_skipped_row, skipped))
+
+    def unaccounted(self, lost: Lost) -> Lost:
+        """Its end, past the last offset that has a row. A worker may have stored more than it committed."""
+        return replace(lost, **self.database.row("first_unaccounted", dict[str, int], **asdict(lost)))
+
+    def write_lost(self, lost: Lost) -> None:
+        self.database.insert("lost_rows", [asdict(lost)])
 
     def history(self, conversations: Collection[str]) -> list[Stored]:
         """Their turns, each conversation's in the order of arrival."""

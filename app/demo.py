@@ -15,7 +15,7 @@ from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import RuleSettings, StoreSettings
 from tonewire.app.inputs import Inputs
 from tonewire.app.label import open_labeller
-from tonewire.app.services import open_words, stop_on_signal
+from tonewire.app.services import stop_on_signal
 from tonewire.app.terminal import say
 from tonewire.models.labeller import Labeller
 from tonewire.models.settings import ModelSettings
@@ -48,6 +48,7 @@ def demo(
     from tonewire.analytics.store import Store
     from tonewire.analytics.summaries import refresh, refreshing
     from tonewire.analytics.summary import summarise
+    from tonewire.analytics.words import Words
     from tonewire.app.demo_screen import Screen
     from tonewire.streams.delivery import Delivery
     from tonewire.streams.embedded_broker import embedded_broker
@@ -64,7 +65,7 @@ def demo(
             raise TonewireError(f"{file} holds no turns")
         # Waiting on a quiet pipe later would block the worker.
         turns = chain([first], list(turns) if inputs.live else turns)
-    working, words = WorkerSettings(), open_words(models)
+    working = WorkerSettings()
     with ExitStack() as stack:
         storing = StoreSettings(data_dir=stack.enter_context(tempfile.TemporaryDirectory(prefix="tonewire-demo-")))
         store = stack.enter_context(closing(Store(storing)))
@@ -73,9 +74,9 @@ def demo(
             turns = _sample_centre(store, labeller, speed)
         showing = replace(showing, dashboard_url=None)
         try:
-            url = stack.enter_context(serve_dashboard(showing, storing, words))
+            url = stack.enter_context(serve_dashboard(showing, storing, lambda: labeller))
         except AddressTaken:
-            url = stack.enter_context(serve_dashboard(replace(showing, dashboard_port=0), storing, words))
+            url = stack.enter_context(serve_dashboard(replace(showing, dashboard_port=0), storing, lambda: labeller))
         say(f'query it while it runs: tonewire query --data-dir {storing.data_dir} "SELECT * FROM conversations"')
         screen = Screen(f"{url}/?range=all" if file else url, samples=not file)
 
@@ -87,6 +88,7 @@ def demo(
             running.enter_context(screen.showing())
             running.enter_context(refreshing(storing))
             if not file:
+                words = Words(labeller.description.words)
                 evaluator = Evaluator(RuleSettings(), _CHECK_SECONDS, lambda: True, [screen.receiver], words, url)
                 running.enter_context(evaluator.running(storing))
             delivery = running.enter_context(closing(Delivery(labeller, store, working.open_conversations)))

@@ -14,6 +14,7 @@ from tonewire.analytics.settings import RetentionSettings, StoreSettings
 from tonewire.app.label import open_labeller
 from tonewire.app.terminal import printable, start_logging
 from tonewire.models.bundle import load_bundle
+from tonewire.models.labeller import Labeller
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import KafkaSettings
 from tonewire.streams.worker_settings import WorkerSettings
@@ -43,6 +44,7 @@ def worker(
     from tonewire.analytics.store import Store
     from tonewire.analytics.summaries import refreshing
     from tonewire.streams.delivery import Delivery
+    from tonewire.streams.probes import serve_probes
     from tonewire.streams.topics import current_source
     from tonewire.streams.worker import Worker
 
@@ -51,19 +53,24 @@ def worker(
     current_source(kafka)  # A wrong address is better found before any table is made.
 
     async def run(delivery: Delivery) -> None:
-        await Worker(delivery, kafka, working).run(stop_on_signal())
+        running = Worker(delivery, kafka, working)
+        with serve_probes(working, delivery.health, running.metrics.registry) as url:
+            log.info("health and metrics at %s", url)
+            await running.run(stop_on_signal())
 
     with closing(Store(storing)) as store, ExitStack() as stack:
+        labeller = open_labeller(models, reading, store.key)
         if not storing.clickhouse_url:
             try:
-                log.info("dashboard at %s", stack.enter_context(serve_dashboard(showing, storing, open_words(models))))
+                log.info("dashboard at %s", stack.enter_context(serve_dashboard(showing, storing, lambda: labeller)))
             except AddressTaken as error:
                 log.warning("%s", error)
-        labeller = open_labeller(models, reading, store.key)
         set_retention(store.database, keeping)
         for job in (sweeping(storing), expiring(storing, keeping), refreshing(storing)):
             stack.enter_context(job)
-        with closing(Delivery(labeller, store, working.open_conversations, reading)) as delivery:
+        with closing(
+            Delivery(labeller, store, working.open_conversations, reading, working.idle_timeout_s)
+        ) as delivery:
             uvloop.run(run(delivery))
 
 
@@ -72,7 +79,8 @@ def dashboard(showing: DashboardSettings, storing: StoreSettings, models: ModelS
     from tonewire.analytics.dashboard.server import serve_dashboard
 
     start_logging(timestamps=True)
-    with serve_dashboard(showing, storing, open_words(models)) as url:
+    labeller = Labeller(models.folder(), device="cpu")
+    with serve_dashboard(showing, storing, lambda: labeller) as url:
         log.info("dashboard at %s", url)
         wait_for_signal()
 

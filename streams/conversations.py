@@ -1,10 +1,11 @@
 """The conversations that a worker has in memory, and catching them up from their stored turns."""
 
+import time
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from tonewire.analytics.store import Store
@@ -20,20 +21,28 @@ _NAME_BYTES_AT_ONCE = 48_000
 """With quotes and escapes, under the 128 KiB that a ClickHouse server allows for a query's parameter."""
 
 
-class _Held(NamedTuple):
+class _Held(msgspec.Struct, frozen=True, gc=False):
     state: Conversation
     assignment: int
     partition: int
     offset: int
     """Of the conversation's last record."""
+    kept_at: float
 
 
 class OpenConversations:
     """ClickHouse is the state's only durable home, so dropping any of this costs time and never a label."""
 
-    def __init__(self, labeller: Labeller, store: Store, limit: int) -> None:
-        self._labeller, self._store, self._limit = labeller, store, limit
+    def __init__(
+        self, labeller: Labeller, store: Store, limit: int, idle_seconds: float, on_work: Callable[[], None]
+    ) -> None:
+        """`on_work` is called now and again during a long catch-up."""
+        self._labeller, self._store, self._on_work = labeller, store, on_work
+        self._limit, self._idle_seconds = limit, idle_seconds
         self._held: OrderedDict[str, _Held] = OrderedDict()
+
+    def __len__(self) -> int:
+        return len(self._held)
 
     def catch_up(self, arrivals: Sequence[Arrival], assignment: int) -> dict[str, Conversation]:
         """Each conversation as it stood just before these records. Blocks, and may raise `StoreUnavailable`."""
@@ -70,6 +79,7 @@ class OpenConversations:
             missed += earlier[states[name].turns :]
         for entries in by_size(missed, lambda entry: len(entry.turn.text), BATCH_TURNS, BATCH_CHARACTERS):
             states |= self._labeller.advance(entries, states)[1]
+            self._on_work()
         for name, state in states.items():
             # Expired turns keep their positions, or the next turn would be sorted before stored ones.
             if (expired := due.get(name, 0) - state.turns) > 0:
@@ -77,8 +87,14 @@ class OpenConversations:
         return states
 
     def keep(self, states: Mapping[str, Conversation], arrivals: Sequence[Arrival], assignment: int) -> None:
+        now = time.monotonic()
         for name, place in {arrival.conversation_id: arrival.place for arrival in arrivals}.items():
-            self._held[name] = _Held(states[name], assignment, place.partition, place.offset)
+            self._held[name] = _Held(states[name], assignment, place.partition, place.offset, now)
             self._held.move_to_end(name)
-        while len(self._held) > self._limit:
+        self.evict()
+
+    def evict(self) -> None:
+        """Drops those that are idle or over the limit, the longest silent first."""
+        oldest = time.monotonic() - self._idle_seconds
+        while self._held and (len(self._held) > self._limit or next(iter(self._held.values())).kept_at < oldest):
             self._held.popitem(last=False)

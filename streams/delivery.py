@@ -2,18 +2,20 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import TypeVar
 
 from tonewire.analytics.database import StoreUnavailable
-from tonewire.analytics.store import Delivered, Skipped, Store, is_turn
+from tonewire.analytics.store import Delivered, Lost, Skipped, Store, is_turn
 from tonewire.models.conversation import Conversation
 from tonewire.models.label import Labelled
 from tonewire.models.labeller import Labeller, in_batches
 from tonewire.streams.admission import admit
 from tonewire.streams.conversations import OpenConversations
+from tonewire.streams.health import Health
 from tonewire.streams.records import Arrival, Record, decode
 from tonewire.transcripts.decode import Decoder
 from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
@@ -21,18 +23,28 @@ from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 10.0
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 5.0
 
 
 class Delivery:
     def __init__(
-        self, labeller: Labeller, store: Store, open_conversations: int, reading: ReadSettings = DEFAULT_READING
+        self,
+        labeller: Labeller,
+        store: Store,
+        open_conversations: int,
+        reading: ReadSettings = DEFAULT_READING,
+        idle_seconds: float = math.inf,
     ) -> None:
         self._labeller, self._store, self._decoder = labeller, store, Decoder(reading)
-        self._conversations = OpenConversations(labeller, store, open_conversations)
+        self.health = Health()
+        self.conversations = OpenConversations(labeller, store, open_conversations, idle_seconds, self.health.working)
         self._assignment = self._loaded = 0
         # One thread: with a pool, each would grow a malloc arena of its own to a batch's size.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="delivery")
+
+    @property
+    def bundle(self) -> str:
+        return self._labeller.bundle
 
     def reassigned(self) -> None:
         """Another worker may have had any partition meanwhile, so what is in memory must be checked before use."""
@@ -51,22 +63,34 @@ class Delivery:
             self.reassigned()
         assignment = self._assignment
         admitted, refused = await self._until_done(lambda: admit(arrivals, standing, self._store.key))
-        states = await self._until_done(lambda: self._conversations.catch_up(admitted, assignment))
+        states = await self._until_done(lambda: self.conversations.catch_up(admitted, assignment))
         # 3. Redact and label, leaving the kept state as it is.
         results, moved = await self._until_done(lambda: self._label(admitted, states))
         rows = [Delivered(a.place, a.received, each) for a, each in zip(admitted, results, strict=True) if each]
         turns = list(filter(is_turn, rows))
-        accounted = {row.place for row in turns} | {row.place for row in skipped}
-        resent = (Skipped(each.place, each.received, "duplicate", "a resend of a stored turn") for each in admitted)
-        for row in chain(refused, resent):
-            if row.place not in accounted:
-                accounted.add(row.place)
-                skipped.append(row)
+        skipped = _accounted(admitted, turns, skipped, refused)
         # 4. A row for every record.
         await self._until_done(lambda: self._store.write(rows, skipped))
         # 5. Any earlier, a redelivery would skip unwritten turns.
-        self._conversations.keep(states | moved, admitted, assignment)
+        self.conversations.keep(states | moved, admitted, assignment)
         return turns, skipped
+
+    async def rest(self) -> None:
+        """Between batches, so that a quiet topic also frees memory and notices an outage."""
+        self.conversations.evict()
+        await self._until_done(lambda: self._store.standing([]))
+
+    async def report(self, lost: Lost) -> int:
+        """Stores what is news in it, and returns how many offsets that is."""
+        lost = await self._until_done(lambda: self._store.unaccounted(lost))
+        if (count := lost.last_offset - lost.first_offset + 1) > 0:
+            await self._until_done(lambda: self._store.write_lost(lost))
+            log.error(
+                "Kafka deleted offsets %d to %d of partition %d before any worker read them; "
+                "send those turns again, and raise the topic's retention",
+                *(lost.first_offset, lost.last_offset, lost.partition),
+            )
+        return max(count, 0)
 
     def _label(
         self, arrivals: Sequence[Arrival], states: Mapping[str, Conversation]
@@ -75,7 +99,8 @@ class Delivery:
         results: list[Labelled | None] = []
         moved: dict[str, Conversation] = {}
         for turns in in_batches(arrival.turn for arrival in arrivals):
-            labelled, updated = self._labeller.label(turns, {**states, **moved})
+            labelled, updated = self._labeller.label(turns, {**states, **moved} if moved else states)
+            self.health.working()
             results += labelled
             moved |= updated
         return results, moved
@@ -89,8 +114,27 @@ class Delivery:
         pause = _FIRST_PAUSE_SECONDS
         while True:
             try:
-                return await asyncio.get_running_loop().run_in_executor(self._thread, step)
+                result = await asyncio.get_running_loop().run_in_executor(self._thread, step)
             except StoreUnavailable as error:
+                self.health.unreachable.add("ClickHouse")
+                self.health.store_retries += 1
                 log.warning("%s; trying again in %.2g s", error, pause)
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            else:
+                self.health.unreachable.discard("ClickHouse")
+                return result
+
+
+def _accounted(
+    admitted: Sequence[Arrival], turns: Sequence[Delivered], skipped: Sequence[Skipped], refused: Sequence[Skipped]
+) -> list[Skipped]:
+    """`skipped`, and one row for each other record that gave no turn."""
+    rows, accounted = list(skipped), {row.place for row in turns} | {row.place for row in skipped}
+    unstored = (each for each in admitted if each.place not in accounted)
+    resent = (Skipped(each.place, each.received, "duplicate", "a resend of a stored turn") for each in unstored)
+    for row in chain(refused, resent):
+        if row.place not in accounted:
+            accounted.add(row.place)
+            rows.append(row)
+    return rows

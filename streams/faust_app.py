@@ -1,19 +1,29 @@
-"""Faust, without the defaults that lose or miscount data. It overrides internals, hence the pinned version."""
+"""Faust, without the defaults that lose or miscount data. It overrides internals, hence the pinned version.
+
+A message on the agent's stream is a whole micro-batch, so Faust's cost is paid by the batch and not by the record.
+"""
 
 import asyncio
 import logging
-from typing import Any
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import aiokafka
 import faust
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage, Message
+from mode import ServiceT
 
+from tonewire.streams.headers import ignore_headers
+from tonewire.streams.health import Health
+from tonewire.streams.intake import Batch, Intake
 from tonewire.streams.settings import KafkaSettings
 from tonewire.streams.worker_settings import WorkerSettings
-from tonewire.transcripts.errors import TonewireError
 
-_READ_AHEAD_BYTES = 16 * 2**20
+Result = TypeVar("Result")
+
+_NEVER_SECONDS = 3600
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -22,91 +32,121 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         consumer._isolation_level = "read_committed"  # Faust would label the turns of aborted transactions.
         return consumer
 
-    async def _fetch_records(self, consumer: aiokafka.AIOKafkaConsumer, *args: Any, **kwargs: Any) -> Any:
-        # Faust never asks, so after a fatal group error it would stay alive and consume nothing.
-        consumer._coordinator.check_errors()
-        try:
-            return await super()._fetch_records(consumer, *args, **kwargs)
-        except UnicodeDecodeError:
-            tp, fetched = next(iter(consumer._fetcher._records.items()))
-            raise TonewireError(
-                f"partition {tp.partition} of {tp.topic} has a header name that is not UTF-8, which aiokafka cannot "
-                f"read, at offset {fetched._partition_records.next_fetch_offset}; see docs/delivery.md"
-            ) from None
+    async def on_start(self) -> None:
+        await super().on_start()
+        consumer, app = self._ensure_consumer(), cast(App, self.app)
+        # A fetch for only some partitions can wait 1.5 s at the broker, and would hold up the others.
+        consumer._fetcher._prefetch_backoff = _NEVER_SECONDS
+        self.intake = Intake(consumer, app.source, app.working)
 
 
 class _Consumer(driver.Consumer):
-    _bytes_since_acknowledging = 0
+    _thread: _ConsumerThread
 
     def _new_consumer_thread(self) -> _ConsumerThread:
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
-    async def _wait_next_records(self, timeout: float) -> Any:
-        """Faust's queues count records, and a few thousand large ones would fill the memory."""
-        while self._bytes_since_acknowledging > _READ_AHEAD_BYTES and self.unacked and self.flow_active:
-            await asyncio.sleep(0.01)
-        return await super()._wait_next_records(timeout)
+    async def _drain_messages(self, fetcher: ServiceT) -> None:
+        """Faust drops messages around a rebalance, which is safe since the intake then gives the same batch again."""
+        while not (self.should_stop or fetcher.should_stop):
+            if self.unacked:
+                await self._wait_for_ack(1)
+            elif not self.flow_active:
+                await self.can_resume_flow.wait()
+            elif batch := await self._in_thread(self._thread.intake.take()):
+                if not (batch.records or batch.lost):
+                    batch.acknowledged = True
+                    cast(App, self.app).health.progressed()
+                elif self.flow_active and (tp := next(iter(self._active_partitions), None)):
+                    await self.callback(self._message(tp, batch))
+                    await self._wait_for_ack(1)
+                else:
+                    await asyncio.sleep(0.05)
 
-    def _to_message(self, tp: TP, record: Any) -> ConsumerMessage:
-        self._bytes_since_acknowledging += len(record.value or b"")
-        return super()._to_message(tp, record)
+    def _message(self, tp: TP, batch: Batch) -> ConsumerMessage:
+        value, generation = cast(bytes, batch), self.app.consumer_generation_id
+        return ConsumerMessage(*tp, 0, 0, 0, None, None, value, None, 0, 0, tp, generation_id=generation)
+
+    async def _wait_for_ack(self, timeout: float) -> None:
+        """Faust's own swallows a cancellation, and serves one waiter."""
+        if self._waiting_for_ack is None or self._waiting_for_ack.done():
+            self._waiting_for_ack = self.loop.create_future()
+        await asyncio.wait([self._waiting_for_ack], timeout=timeout)
 
     def ack(self, message: Message) -> bool:
-        self._bytes_since_acknowledging = 0
-        return super().ack(message)
+        message.acked = cast(Batch, message.value).acknowledged = True
+        self.unacked.discard(message)
+        if self._waiting_for_ack and not self._waiting_for_ack.done():
+            self._waiting_for_ack.set_result(None)
+        return True
 
-    def _new_offset(self, tp: TP) -> int | None:
-        """Records are acknowledged in order, so the last one speaks for all before it.
-
-        Faust looks for unbroken runs instead, and passes only one of the gaps that transactions leave at each commit.
-        """
-        if not (acknowledged := self._acked[tp]):
-            return None
-        offset = max(acknowledged) + 1
-        acknowledged.clear()
-        self._acked_index[tp].clear()
-        return offset
+    async def commit(self, topics: object = None, start_new_transaction: bool = True) -> bool:
+        await self._in_thread(self._thread.intake.commit())
+        return True
 
     async def wait_empty(self) -> None:
-        """A stopping worker starts no further batch, so Faust would wait for ever for the records taken after it."""
-        await (self.commit_and_end_transactions() if self.app.should_stop else super().wait_empty())
+        """Before a rebalance, and when stopping. A stopping worker starts no further batch, so it waits for none."""
+        while self.unacked and not self.app.should_stop:
+            await self._wait_for_ack(1)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self.app.conf.broker_session_timeout):
+                await self.commit()
 
-    async def _add_gap(self, tp: TP, offset_from: int, offset_to: int) -> None:
-        """`_new_offset` needs no list of gaps."""
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self.stop_flow()  # Faust does so only if it had partitions before.
+        await super().on_partitions_assigned(assigned, generation_id)
+
+    async def perform_seek(self) -> None:
+        """aiokafka starts each assignment from its commits already."""
+
+    async def verify_all_partitions_active(self) -> None:
+        """It would take a batch for one partition's, and report the others as stuck. See health.py."""
+
+    async def _in_thread(self, work: Coroutine[None, None, Result]) -> Result:
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._thread.thread_loop))
 
 
 class _Transport(driver.Transport):
     Consumer = _Consumer
 
 
-class _App(faust.App):
+class _AsItIs(faust.Schema):
+    def loads_value(self, app: object, message: Message, **_: object) -> Any:
+        return message.value
+
+
+class App(faust.App):
+    def __init__(self, kafka: KafkaSettings, working: WorkerSettings, source: str, health: Health) -> None:
+        logging.getLogger(__name__).setLevel(logging.ERROR)  # Faust's services log under their class's module.
+        ignore_headers()
+        self.working, self.source, self.health = working, source, health
+        super().__init__(
+            working.group,
+            broker=[f"kafka://{server}" for server in kafka.servers()],
+            broker_credentials=kafka.faust_credentials(),
+            broker_session_timeout=working.session_timeout_s,
+            broker_rebalance_timeout=working.rebalance_timeout_s,
+            broker_request_timeout=max(90, working.rebalance_timeout_s + 5),
+            broker_heartbeat_interval=1.0,
+            broker_commit_interval=1.0,
+            consumer_auto_offset_reset="none",  # Or records lost to the topic's retention would be passed in silence.
+            env={},  # Or variables meant for other programs, such as BROKER_URL, would win over all of these.
+            key_serializer="raw",
+            stream_recovery_delay=0,
+            stream_wait_empty=True,
+            table_standby_replicas=0,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+        )
+        self.batches = self.topic(kafka.topic, schema=_AsItIs())
+
+    async def lag(self) -> dict[int, int]:
+        consumer = cast(_Consumer, self.consumer)
+        return await consumer._in_thread(consumer._thread.intake.lag())
+
     def _create_directories(self) -> None:
         """They are for Tables, and would litter the current folder."""
 
     def _new_transport(self) -> _Transport:
         return _Transport(self.conf.broker_consumer, self)
-
-
-def build_app(kafka: KafkaSettings, worker: WorkerSettings) -> faust.App:
-    logging.getLogger(__name__).setLevel(logging.ERROR)  # Faust's services log under their class's module.
-    return _App(
-        worker.group,
-        broker=[f"kafka://{server}" for server in kafka.servers()],
-        broker_credentials=kafka.faust_credentials(),
-        broker_session_timeout=worker.session_timeout_s,
-        broker_request_timeout=max(90, worker.session_timeout_s),
-        broker_heartbeat_interval=1.5,
-        broker_commit_interval=1.0,
-        broker_max_poll_records=64,
-        consumer_auto_offset_reset="earliest",
-        env={},  # Or variables meant for other programs, such as BROKER_URL, would win over all of these.
-        key_serializer="raw",
-        value_serializer="raw",
-        stream_buffer_maxsize=worker.batch_size,
-        stream_recovery_delay=0,
-        stream_wait_empty=True,
-        table_standby_replicas=0,
-        topic_allow_declare=False,
-        topic_disable_leader=True,
-        web_enabled=False,
-    )

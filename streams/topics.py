@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 
 from kafka import KafkaAdminClient, errors
 
+from tonewire.streams.diagnosis import explain
 from tonewire.streams.settings import KafkaSettings
 from tonewire.transcripts.errors import TonewireError
 
@@ -20,10 +21,8 @@ class BrokerUnavailable(TonewireError):
 def kafka_errors(settings: KafkaSettings) -> Iterator[None]:
     try:
         yield
-    except errors.BrokerResponseError as error:
-        raise BrokerUnavailable(f"Kafka refused topic {settings.topic}: {error.message}") from None
-    except (errors.KafkaError, OSError, OverflowError, ValueError):
-        raise BrokerUnavailable(f"cannot reach Kafka at {settings.broker}; check that it runs, and --broker") from None
+    except (errors.KafkaError, OSError, OverflowError, ValueError) as error:
+        raise BrokerUnavailable(explain(settings, error)) from None
 
 
 def ensure_topic(settings: KafkaSettings) -> str:

@@ -1,22 +1,23 @@
 """The Faust agent that labels the topic, and the life of the process around it."""
 
 import asyncio
+import gc
 import logging
 import os
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import cast
 
 import faust
+from aiokafka.errors import KafkaError
 
-from tonewire.analytics.store import Delivered, Place, Skipped
-from tonewire.models.batching import by_size
+from tonewire.analytics.store import Delivered, Skipped
 from tonewire.streams.delivery import Delivery
-from tonewire.streams.faust_app import build_app
-from tonewire.streams.records import Record
+from tonewire.streams.faust_app import App
+from tonewire.streams.intake import Batch
+from tonewire.streams.metrics import Metrics
 from tonewire.streams.settings import KafkaSettings
 from tonewire.streams.topics import BrokerUnavailable, current_source, ensure_topic
 from tonewire.streams.worker_settings import WorkerSettings
@@ -26,11 +27,12 @@ log = logging.getLogger(__name__)
 
 Listener = Callable[[Sequence[Delivered], Sequence[Skipped]], None]
 
-_BATCH_BYTES = 2 * 2**20
-_TOPIC_CHECK_SECONDS = 10
+_CHECK_SECONDS = 5
+_LAG_CHECK_SECONDS = 2
 _LAST_BATCH_SECONDS = 10
 _EXIT_SECONDS = 25
 _REPORT_SECONDS = 30
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Worker:
@@ -40,36 +42,47 @@ class Worker:
         self, delivery: Delivery, kafka: KafkaSettings, settings: WorkerSettings, listeners: Sequence[Listener] = ()
     ) -> None:
         self._delivery, self._kafka, self._settings = delivery, kafka, settings
-        self._listeners = listeners or [_Report()]
+        self._listeners = listeners or [self._report]
         self._source = ensure_topic(kafka)
+        self._health = delivery.health
         self._busy = asyncio.Lock()
-        self._failure: Exception | None = None
+        self._failure: BaseException | None = None
         self._failed = asyncio.Event()
+        self._assignment: object = None
+        self._report_due = 0.0
+        self.metrics = Metrics(delivery)
         self.ready = asyncio.Event()
 
     async def run(self, stop: asyncio.Event) -> None:
         """Until `stop` is set. Any unexpected error is raised, to end the process for its supervisor to restart."""
-        app = build_app(self._kafka, self._settings)
-        topic = app.topic(self._kafka.topic, allow_empty=True)
-        app.agent(topic, name="label", concurrency=1)(self._agent)
+        app = App(self._kafka, self._settings, self._source, self._health)
+        app.agent(app.batches, name="label", concurrency=1)(self._agent)
+        app.on_partitions_revoked.connect(self._revoked)  # type: ignore[arg-type]
         app.on_partitions_assigned.connect(self._assigned)  # type: ignore[arg-type]
-        await app.start()
-        ends = [
-            stop.wait(),
-            self._failed.wait(),
-            app.wait_until_stopped(),
-            app._crashed.wait(),
-            self._watch_topic(),
-        ]
-        tasks = [asyncio.create_task(end) for end in ends]
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        # A batch makes many objects and few cycles, and each full collection would go through every library's objects.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        with self._health.watched(self._settings):
+            ends = stop.wait(), self._failed.wait(), app._crashed.wait()
+            duties = self._serve(app), self._watch_topic(), self._rest()
+            tasks = [asyncio.create_task(each) for each in (*ends, *duties)]
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in tasks:
             task.cancel()
+        self._failure = self._failure or next(filter(None, (task.exception() for task in done)), app.crash_reason)
+        self._health.joined = False
         await self._stop(app)
-        if failure := self._failure or app.crash_reason:
-            raise failure
+        if self._failure:
+            raise self._failure
         if not stop.is_set():
             raise TonewireError("Faust stopped by itself; start the worker again")
+
+    async def _serve(self, app: App) -> None:
+        await app.start()
+        while not app.should_stop:
+            await asyncio.sleep(_LAG_CHECK_SECONDS)
+            with suppress(TimeoutError, KafkaError):  # The last figures stand, and the topic's watcher says why.
+                self.metrics.lag = await app.lag()
 
     async def _stop(self, app: faust.App) -> None:
         # Faust ignores cancellation while it stops, and may wait on a broker that is gone. Dying at any moment is safe.
@@ -88,62 +101,63 @@ class Worker:
         )
         os._exit(1)
 
-    async def _agent(self, stream: faust.StreamT[bytes]) -> None:
-        # 1. Take. Faust's other ways to batch acknowledge even when the batch fails.
-        size, seconds = self._settings.batch_size, self._settings.batch_wait_ms / 1000
-        async for batch in cast(faust.Stream[bytes], stream).noack_take(size, within=seconds):
+    async def _agent(self, stream: faust.StreamT[Batch]) -> None:
+        # 1. Take. Without `noack`, Faust would acknowledge even a batch that failed.
+        async for event in stream.noack().events():
             try:
                 async with self._busy:
-                    await self._deliver(cast(Sequence[faust.EventT[bytes]], batch))
+                    await self._deliver(cast(Batch, event.value))
+                    event.ack()
             except Exception as error:
-                self._fail(error)
+                self._failure = error
+                self._failed.set()
                 await asyncio.Future()  # If it raised, Faust would restart the agent at the next batch.
 
-    async def _deliver(self, events: Sequence[faust.EventT[bytes]]) -> None:
-        messages = {(event.message.partition, event.message.offset): event.message for event in events}
-        records = [
-            Record(Place(self._source, *at), message.timestamp or 0, message.key, message.value)
-            for at, message in sorted(messages.items())
-        ]
-        for part in by_size(records, lambda record: len(record.value or b""), len(records), _BATCH_BYTES):
-            stored = await self._delivery.process(part)
+    async def _deliver(self, batch: Batch) -> None:
+        if batch.assignment is not self._assignment:
+            self._assignment = batch.assignment
+            self._delivery.reassigned()
+        for lost in batch.lost:
+            self.metrics.lost.inc(await self._delivery.report(lost))
+        if batch.records:
+            turns, skipped = await self._delivery.process(batch.records)
+            self.metrics.stored(batch.records, skipped)
             for listener in self._listeners:
-                listener(*stored)
-        for event in events:
-            event.ack()
+                listener(turns, skipped)
+        self._health.progressed()
+
+    async def _revoked(self, *_: object, **__: object) -> None:
+        self._health.joined, self.metrics.lag = False, {}
 
     async def _assigned(self, _: faust.App, partitions: set[faust.types.TP], **__: object) -> None:
-        self._delivery.reassigned()
+        self._health.working()
+        self._health.joined = True
         log.info("reading partitions %s of %s", sorted(tp.partition for tp in partitions), self._kafka.topic)
         self.ready.set()
 
     async def _watch_topic(self) -> None:
-        """Faust would drop a recreated topic's records, as their offsets are below those that it has read."""
+        """By a client of its own, so that a consumer that is stuck is not taken for an outage."""
         while True:
-            await asyncio.sleep(_TOPIC_CHECK_SECONDS)
+            await asyncio.sleep(_CHECK_SECONDS)
             try:
-                if await asyncio.to_thread(current_source, self._kafka) != self._source:
-                    self._fail(
-                        TonewireError(f"topic {self._kafka.topic} was deleted or recreated; start the worker again")
-                    )
+                source = await asyncio.to_thread(current_source, self._kafka)
             except BrokerUnavailable as error:
+                self._health.unreachable.add("Kafka")
                 log.warning("%s", error)
+                continue
+            self._health.unreachable.discard("Kafka")
+            if source != self._source:
+                raise TonewireError(f"topic {self._kafka.topic} was deleted or recreated; start the worker again")
 
-    def _fail(self, error: Exception) -> None:
-        self._failure = error
-        self._failed.set()
+    async def _rest(self) -> None:
+        while True:
+            await asyncio.sleep(_CHECK_SECONDS)
+            async with self._busy:
+                await self._delivery.rest()
 
-
-class _Report:
-    """A log line for the first batch, and then now and again."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-        self._due = 0.0
-
-    def __call__(self, turns: Sequence[Delivered], skipped: Sequence[Skipped]) -> None:
-        self._counts["turns"] += len(turns)
-        self._counts.update(record.reason for record in skipped)
-        if time.monotonic() >= self._due:
-            self._due = time.monotonic() + _REPORT_SECONDS
-            log.info("stored so far: %s", ", ".join(f"{count:,} {name}" for name, count in self._counts.items()))
+    def _report(self, *_: object) -> None:
+        """A log line for the first batch, and then now and again."""
+        if time.monotonic() >= self._report_due:
+            self._report_due = time.monotonic() + _REPORT_SECONDS
+            counts = (f"{name} {count:,}" for name, count in self.metrics.outcomes.items() if count)
+            log.info("records stored so far: %s", ", ".join(counts))

@@ -22,6 +22,7 @@ class Pipeline:
         self.broker, self.folder, self.workers = broker, folder, []
         names = {"topic": self.name, "group": self.name, "database": self.name}
         own = {"broker": broker, "data_dir": folder / "data", "session_timeout_s": 6, "dashboard_port": 0}
+        own["metrics_port"] = 0
         self.settings = own | names | settings
 
     def send(self, *files):

@@ -1,0 +1,142 @@
+"""Cutting a consumer's records into micro-batches, and committing those that are stored.
+
+One rule keeps every record: nothing more is taken until the last batch is acknowledged, or its assignment has ended
+and the partitions start again from their commits.
+"""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, TopicPartition, errors
+
+from tonewire.analytics.store import Lost, Place
+from tonewire.streams.records import Record
+from tonewire.streams.worker_settings import WorkerSettings
+from tonewire.transcripts.errors import TonewireError
+
+log = logging.getLogger(__name__)
+
+_BATCH_BYTES = 2 * 2**20
+_RECORDS_AT_ONCE = 64
+"""Bounds how far very large records can overshoot a batch's bytes."""
+_POLL_MS, _TOP_UP_MS = 1000, 10
+_ANSWER_SECONDS = 5
+
+
+@dataclass(repr=False)
+class Batch:
+    assignment: object
+    """aiokafka makes a new one at each rebalance."""
+    records: list[Record] = field(default_factory=list)
+    lost: list[Lost] = field(default_factory=list)
+    size: int = 0
+    ends: dict[TopicPartition, int] = field(default_factory=dict)
+    """What to commit. It may be past the last record, since transactions leave offsets that hold none."""
+    acknowledged: bool = False
+
+
+class Intake:
+    """Runs on the consumer's own event loop."""
+
+    def __init__(self, consumer: AIOKafkaConsumer, source: str, settings: WorkerSettings) -> None:
+        self._consumer, self._source, self._settings = consumer, source, settings
+        self._last = self._stored = Batch(None, acknowledged=True)
+        self._committed = Batch(None)
+        self._read: set[TopicPartition] = set()
+        self._due = self._answered = 0.0
+
+    async def take(self) -> Batch | None:
+        """The batch to deliver, which is empty on a quiet topic. None if Kafka has not answered since the last."""
+        if self._last.assignment is self._assignment():
+            if not self._last.acknowledged:
+                return self._last
+            self._stored = self._last
+        await asyncio.sleep(self._due - time.monotonic())
+        batch = await self._poll(Batch(self._assignment()), _POLL_MS)
+        if batch.records and not self._is_full(batch):
+            # That answer may have waited here while the last batch was labelled.
+            batch = await self._poll(batch, _TOP_UP_MS)
+        if batch.records and not self._is_full(batch):
+            self._due = time.monotonic() + self._settings.batch_wait_ms / 1000
+        if (assignment := self._assignment()) is None or assignment is not batch.assignment:
+            return None
+        states = {tp: assignment.state_value(tp) for tp in assignment.tps}
+        batch.ends = {tp: state.position for tp, state in states.items() if state.has_valid_position}
+        answered = max((state.timestamp or 0 for state in states.values()), default=time.time())
+        if not (batch.records or batch.lost or answered != self._answered):
+            return None
+        self._last, self._answered = batch, answered
+        return batch
+
+    async def commit(self) -> None:
+        """A commit that fails only means that some records are delivered again."""
+        stored = self._last if self._last.acknowledged else self._stored
+        known = self._committed.assignment is stored.assignment and self._committed.ends == stored.ends
+        if stored.assignment is self._assignment() and stored.ends and not known:
+            try:
+                await self._consumer.commit(stored.ends)
+                self._committed = stored
+            except (errors.CommitFailedError, errors.IllegalStateError):
+                log.info("the partitions moved before a commit, so their last records will be delivered again")
+
+    async def lag(self) -> dict[int, int]:
+        """By partition, the offsets not yet stored. It asks Kafka, since nothing is fetched while a batch is stuck."""
+        assignment = self._assignment()
+        starts = dict(self._last.ends) if self._last.assignment is assignment else {}
+        if not self._last.acknowledged:
+            firsts = {record.place.partition: record.place.offset for record in reversed(self._last.records)}
+            starts = {tp: firsts.get(tp.partition, end) for tp, end in starts.items()}
+        async with asyncio.timeout(_ANSWER_SECONDS):
+            ends = await self._consumer.end_offsets(list(starts))
+        return {tp.partition: max(0, ends[tp] - start) for tp, start in starts.items()}
+
+    async def _poll(self, batch: Batch, patience_ms: int) -> Batch:
+        """Waits for one answer from Kafka, and adds as much as has come."""
+        while not self._is_full(batch):
+            room = min(_RECORDS_AT_ONCE, self._settings.batch_size - len(batch.records))
+            try:
+                fetched = await self._consumer.getmany(timeout_ms=patience_ms, max_records=room)
+            except errors.NoOffsetForPartitionError as error:
+                self._consumer.seek(error.args[0], 0)
+                continue
+            except errors.OffsetOutOfRangeError as error:
+                batch = self._current(batch)
+                await self._pass_loss(batch, *next(iter(error.args[0].items())))
+                continue
+            batch, patience_ms = self._current(batch), 0
+            if not fetched:
+                break
+            self._read.update(fetched)
+            for tp, records in fetched.items():
+                for each in records:
+                    place = Place(self._source, tp.partition, each.offset)
+                    batch.records.append(Record(place, (each.timestamp or 0) / 1000, each.key, each.value))
+                    batch.size += max(each.serialized_value_size, 0)
+        return batch
+
+    async def _pass_loss(self, batch: Batch, tp: TopicPartition, wanted: int) -> None:
+        """Kafka does not hold the wanted offset, so the partition goes on from the first that it does hold."""
+        first = (await self._consumer.beginning_offsets([tp]))[tp]
+        if batch.assignment is not self._assignment():
+            return
+        if wanted < first:
+            batch.lost.append(Lost(self._source, tp.partition, wanted, first - 1))
+        elif tp in self._read:  # Only a new worker can tell whether the source is still the same.
+            raise TonewireError(f"topic {tp.topic} was deleted or recreated, or lost its end; start the worker again")
+        else:
+            log.warning("partition %d ends before the group's offset; reading it again from its start", tp.partition)
+        self._consumer.seek(tp, first)
+
+    def _current(self, batch: Batch) -> Batch:
+        """What was taken before a rebalance is taken again after it, by whoever gets the partition."""
+        return batch if batch.assignment is (assignment := self._assignment()) else Batch(assignment)
+
+    def _is_full(self, batch: Batch) -> bool:
+        return len(batch.records) >= self._settings.batch_size or batch.size >= _BATCH_BYTES
+
+    def _assignment(self) -> Any:
+        subscription = self._consumer._subscription.subscription
+        return subscription and subscription.assignment

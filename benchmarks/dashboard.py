@@ -13,7 +13,7 @@ from pathlib import Path
 import rich
 from rich.table import Table
 
-from benchmarks.month import fill
+from benchmarks.month import fill, promote_run
 from tests.rig.service import Service
 from tests.rig.web import correct, get
 from tonewire.analytics.alerts.evaluator import evaluate
@@ -54,9 +54,11 @@ def milliseconds(work) -> list[float]:
     return times
 
 
-def prepare(folder: Path, turns: int) -> None:
+def prepare(folder: Path, turns: int, promoted_days: int) -> None:
     with closing(Store(StoreSettings(data_dir=str(folder)))) as store:
         fill(store.database, turns)
+        if promoted_days:
+            promote_run(store.database, promoted_days)
         now, queue = int(time.time()), (("queue", "queue-0"),)
         facts = {"began": now - 7200, "opened": now - 6900, "conversations": 50, "negative": 25, "usual": 0.2}
         write_incidents(store.database, [Incident(number=1, kind="negative", slices=queue, **facts)])
@@ -105,10 +107,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="not used")
     parser.add_argument("--turns", type=int, default=10_000_000)
+    parser.add_argument("--promoted-days", type=int, default=0, help="how many of the last a promoted run covers")
     parser.add_argument("--keep", type=Path, help="a folder for the database, which a later run then uses again")
     given = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     with tempfile.TemporaryDirectory() as scratch:
         if not (chosen := given.keep or Path(scratch) / "month").exists():
-            prepare(chosen, given.turns)
+            prepare(chosen, given.turns, given.promoted_days)
         sys.exit(measure(chosen))

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from tonewire.analytics.database import Database
+from tonewire.analytics.runs import finish, promote
 from tonewire.analytics.summaries import refresh
 
 TEXTS = Path(__file__).parents[1] / "training" / "starter" / "conversations"
@@ -28,3 +29,10 @@ def fill(database: Database, turns: int) -> None:
         database.command(sql, first=first, count=min(AT_ONCE, total - first), total=total, now=now)
     database.command(Path(__file__).with_name("month_corrections.sql").read_text())
     refresh(database)
+
+
+def promote_run(database: Database, days: int) -> None:
+    database.command(Path(__file__).with_name("month_run.sql").read_text(), days=days)
+    database.command("INSERT INTO run_rows (run, since, until) SELECT run, min(time), max(time) FROM relabel_rows GROUP BY 1")
+    finish(database, "benchmark")
+    promote(database, "benchmark", lambda *_: None)

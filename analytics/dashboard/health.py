@@ -12,10 +12,10 @@ from msgspec.structs import asdict
 from tonewire.analytics.dashboard.formats import percent
 from tonewire.analytics.dashboard.timeline import STEPS, step_edges, tick
 from tonewire.analytics.dashboard.visit import Visit
-from tonewire.analytics.review.drift import rising, usage
+from tonewire.analytics.review.drift import rising, together, usage
 
 _MOST_POINTS = 32
-_READ_FOR_FIGURES, _READ_FOR_WORDS, _TEXTS_A_POINT = 400_000, 100_000, 120
+_READ_FOR_FIGURES, _READ_FOR_WORDS, _TEXTS_A_POINT = 200_000, 60_000, 120
 _SLOT_MINUTES = 10
 _SWAP_SHARE = 0.05
 """A bundle with fewer of a period's turns has only labelled late ones."""
@@ -71,9 +71,11 @@ def model_health(visit: Visit) -> dict[str, Any]:
             figures[row.at] |= {name: value for name, value in asdict(row).items() if name in figures[0]}
     for judged in database.rows("health_corrections", dict[str, Any], **asked):
         figures[judged.pop("at")] |= judged
-    for at, parts in [(0, list(used.values())), *((at, [part]) for at, part in used.items())]:
-        if words := sum(part.words for part in parts):
-            figures[at]["drift"] = sum(part.lacking for part in parts) / words
+    for at, words in used.items():
+        figures[at]["drift"] = words.drift
+    periods, cut = list(used.values()), len(used) * 3 // 4
+    before, lately = together(periods[:cut]), together(periods[cut:])
+    figures[0]["drift"] = lately.drift
     swaps = _swaps([(at, bundles[at]) for at in edges[:-1] if bundles[at]])
 
     def plotted(start: int, end: int, lines: dict[str, str]) -> dict[str, object]:
@@ -102,7 +104,8 @@ def model_health(visit: Visit) -> dict[str, Any]:
         ],
         "bundles": sorted(bundles[0], key=lambda row: -row.last),
         "accuracy": accuracy,
-        "rising": rising(list(used.values()), 7),
+        "rising": rising(before, lately, 7),
+        "drift_before": before.drift,
         "table": [
             {"start": visit.local(start), "end": visit.local(end), **figures[start], "swap": swaps.get(start, "")}
             for start, end in pairwise(edges)

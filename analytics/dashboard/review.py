@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, takewhile
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tonewire.analytics.corrections import Correction, Origin
 from tonewire.analytics.dashboard.said import Said, known_labels, read_said, with_corrections
@@ -13,6 +13,7 @@ from tonewire.analytics.dashboard.visit import Visit
 from tonewire.analytics.review.choosing import choose
 from tonewire.analytics.review.groups import group
 from tonewire.analytics.review.turns import HELD_OUT_ONE_IN, is_held_out, unmatched
+from tonewire.analytics.selection import Selection
 
 REVIEW_PAGES = {
     "/review": "Worth labelling",
@@ -21,7 +22,7 @@ REVIEW_PAGES = {
     "/corrections": "Corrections",
 }
 _OFFERED, _CONTEXT_TURNS, _ROWS, _GROUPS = 20, 3, 50, 24
-_POOL, _AUDIT_POOL, _GROUPED = 250, 100, 400
+_POOL, _AUDIT_POOL, _GROUPED = 200, 100, 300
 _TURNS_EACH, _OPENING_TURNS, _CHARACTERS = 200, 12, 2000
 _ID_BYTES = 100_000
 """Under the 128 KiB that a ClickHouse server allows for a query's parameter."""
@@ -36,7 +37,7 @@ class Offer(NamedTuple):
 
 
 def review(visit: Visit) -> dict[str, Any]:
-    sampled = _sample(visit, _POOL, _chance(visit).getrandbits(63))
+    sampled = _sample(visit, visit.selection, _POOL, _chance(visit).getrandbits(63))
     said = _read(visit, sampled, held_out=False)
     turns = [turn for turn in said if turn.role == "customer" and turn.sentiment]
     reasons: dict[str, str | None] = {}
@@ -53,7 +54,7 @@ def review(visit: Visit) -> dict[str, Any]:
 def audit(visit: Visit) -> dict[str, Any]:
     """Every scored turn of a held-out conversation has the same chance, whatever its labels."""
     chance = _chance(visit)
-    sampled = _sample(visit, _AUDIT_POOL * HELD_OUT_ONE_IN, chance.getrandbits(63))
+    sampled = _sample(visit, _whatever_labels(visit), _AUDIT_POOL * HELD_OUT_ONE_IN, chance.getrandbits(63))
     said = with_corrections(visit.database, _read(visit, sampled, held_out=True))
     turns = [turn for turn in said if turn.role == "customer" and turn.sentiment]
     chance.shuffle(turns)
@@ -66,9 +67,11 @@ def audit(visit: Visit) -> dict[str, Any]:
 
 
 def new_intents(visit: Visit) -> dict[str, Any]:
-    sampled = _sample(visit, _GROUPED, 0, unmatched_first=True)
+    sampled = _sample(visit, _whatever_labels(visit), _GROUPED, 0, unmatched_first=True)
     turns = [turn for turn in _read(visit, sampled, held_out=False, each=_OPENING_TURNS) if turn.role == "customer"]
-    requests = [turns[place] for place in unmatched(turns) if "intent" not in turns[place].corrected][:_GROUPED]
+    requests = with_corrections(visit.database, [turns[place] for place in unmatched(turns)][:_GROUPED])
+    # Naming a group "no intent" puts it away.
+    requests = [turn for turn in requests if all(each.origin != "group" for each in turn.corrections)]
     groups = group(requests, visit.labeller)
     return {
         "sampled": sampled,
@@ -92,12 +95,17 @@ def corrections(visit: Visit) -> dict[str, Any]:
 
 
 def _chance(visit: Visit) -> random.Random:
-    """Each reviewer and page has a sample of its own, so that even dashboards that share no memory seldom collide."""
+    """Each reviewer and page has a sample of its own, so that with much traffic even two dashboards seldom collide."""
     return random.Random(f"{visit.number('page')} {visit.reviewer}")
 
 
-def _sample(visit: Visit, count: int, seed: int, unmatched_first: bool = False) -> list[str]:
-    asked = {"count": count, "seed": seed, "unmatched_first": unmatched_first} | asdict(visit.selection)
+def _whatever_labels(visit: Visit) -> Selection:
+    """A filter on the models' own labels may have followed the viewer here, and would bend the sample."""
+    return replace(visit.selection, intent="", topic="", mood="")
+
+
+def _sample(visit: Visit, selection: Selection, count: int, seed: int, unmatched_first: bool = False) -> list[str]:
+    asked = {"count": count, "seed": seed, "unmatched_first": unmatched_first} | asdict(selection)
     return [row["conversation_id"] for row in visit.database.rows("pool", dict[str, str], **asked)]
 
 

@@ -1,13 +1,14 @@
 """How far customers' words have moved from those that the bundle knows."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tonewire.analytics.review.terms import terms
 from tonewire.analytics.words import Telling, Words
 
-_FEWEST_CONVERSATIONS, _RISE, _SURE = 3, 3, 2.5
+_RISE, _SURE = 3, 2.5
+"""A factor, and standard errors."""
 
 
 class Usage(NamedTuple):
@@ -20,6 +21,10 @@ class Usage(NamedTuple):
     users: Counter[str]
     """For each that it lacks, the conversations that use it."""
 
+    @property
+    def drift(self) -> float | None:
+        return self.lacking / self.words if self.words else None
+
 
 def usage(texts: Iterable[tuple[int, str]], words: Words) -> Usage:
     """Each text comes with its conversation's number."""
@@ -31,20 +36,24 @@ def usage(texts: Iterable[tuple[int, str]], words: Words) -> Usage:
     return Usage(counts.total(), sum(counts[form] for form in lacking), len(dict(said)), users)
 
 
-def rising(periods: Sequence[Usage], count: int) -> list[Telling]:
-    """The words that the bundle lacks and that clearly more conversations use in the last quarter of the periods."""
-    cut = len(periods) * 3 // 4
-    (before, earlier), (now, later) = (_together(part) for part in (periods[:cut], periods[cut:]))
-    found = []
-    for word, times in now.items() if earlier else ():
-        expected = (before[word] + 1) * later / earlier
-        if times >= max(_FEWEST_CONVERSATIONS, _RISE * expected, expected + _SURE * times**0.5):
-            found.append(Telling(word, times / later, before[word] / earlier))
-    return sorted(found, key=lambda row: (row.other_share - row.share, row.word))[:count]
-
-
-def _together(periods: Sequence[Usage]) -> tuple[Counter[str], int]:
-    users: Counter[str] = Counter()
+def together(periods: Iterable[Usage]) -> Usage:
+    whole = Usage(0, 0, 0, Counter())
     for period in periods:
-        users.update(period.users)
-    return users, sum(period.conversations for period in periods)
+        whole.users.update(period.users)
+        whole = Usage(
+            whole.words + period.words,
+            whole.lacking + period.lacking,
+            whole.conversations + period.conversations,
+            whole.users,
+        )
+    return whole
+
+
+def rising(before: Usage, lately: Usage, count: int) -> list[Telling]:
+    """The words that the bundle lacks and that clearly more conversations use than before."""
+    found = []
+    for word, times in lately.users.items() if before.conversations else ():
+        expected = (before.users[word] + 1) * lately.conversations / before.conversations
+        if times >= max(_RISE * expected, expected + _SURE * times**0.5):
+            found.append(Telling(word, times / lately.conversations, before.users[word] / before.conversations))
+    return sorted(found, key=lambda row: (row.other_share - row.share, row.word))[:count]

@@ -20,7 +20,7 @@ _WORDS = 6
 
 class Group(NamedTuple):
     turns: list[Candidate]
-    """The most typical first."""
+    """The most typical first, and repeated texts last."""
     words: list[str]
 
 
@@ -33,6 +33,8 @@ def group(requests: Sequence[Candidate], labeller: Labeller) -> list[Group]:
     for members in _average_linkage(alike):
         typical = np.argsort(-alike[np.ix_(members, members)].sum(axis=1), kind="stable")
         turns = [requests[members[place]] for place in typical]
+        firsts = {turn.text: turn for turn in reversed(turns)}
+        turns.sort(key=lambda turn: firsts[turn.text] is not turn)
         if len({turn.conversation_id for turn in turns}) >= FEWEST and (words := _shared_words(turns)):
             groups.append(Group(turns, words))
     return sorted(groups, key=lambda found: (-len(found.turns), found.words))

@@ -16,7 +16,7 @@ from tonewire.transcripts.turn import Turn
 
 HELD_OUT_ONE_IN = 5
 SMALL_TALK: Intent = ("small_talk",)
-_READ_CHARACTERS = 160
+_READ_CHARACTERS, _ENCODED_CHARACTERS = 300, 80
 """Of each turn, which bounds a page's work. A request is in its first sentences."""
 _WORDS_WEIGHT = 0.75
 
@@ -68,8 +68,8 @@ def likeness(turns: Sequence[Candidate], labeller: Labeller) -> Floats:
 
     The encoder knows paraphrases, but has learnt to put all that has no intent in one place. Words tell those apart.
     """
-    texts = [turn.text[:_READ_CHARACTERS] for turn in turns]
-    meanings, words = _unit(_meanings(texts, labeller)), _unit(_weighted_words(texts))
+    meanings = _unit(_meanings([turn.text[:_ENCODED_CHARACTERS] for turn in turns], labeller))
+    words = _unit(_weighted_words([turn.text[:_READ_CHARACTERS] for turn in turns]))
     return np.float32(1 - _WORDS_WEIGHT) * (meanings @ meanings.T) + np.float32(_WORDS_WEIGHT) * (words @ words.T)
 
 

@@ -98,7 +98,7 @@ def test_reviewers_get_different_turns_and_the_two_queues_share_no_conversation(
 
     # Were a turn that was corrected in its transcript left out, the sample would lack the known errors.
     correct(dashboard, (every[-1], turn_id(every[-1]), "sentiment", ["negative"]))
-    drawn = offered(f"{dashboard}/audit", "Mina") + offered(f"{dashboard}/audit", "Sam")
+    drawn = offered(f"{dashboard}/audit", "Mina") + offered(f"{dashboard}/audit?intent=billing", "Sam")
     assert sorted(name for name, _ in drawn) == sorted(every[70:])
     assert 'aria-pressed="true"' not in get(f"{dashboard}/audit", **signed("Mina"))
 

@@ -57,6 +57,8 @@ const KINDS = {
 
   // A point has `values`, one for each line, and `notes` for its tooltip.
   health(points) {
+    const values = points.flatMap((point) => point.values).filter((value) => value !== null);
+    const round = (share) => Math.min(Math.max(Math.round(share * 10) / 10, 0), 1);
     return {
       type: "line",
       datasets: points[0].values.map((_, line) => ({
@@ -67,7 +69,7 @@ const KINDS = {
         pointRadius: 2,
         clip: false,
       })),
-      y: { min: 0, suggestedMax: 0.1, ticks: { maxTicksLimit: 5, callback: percent } },
+      y: { min: round(Math.min(...values) - 0.07), max: round(Math.max(...values) + 0.07), ticks: { maxTicksLimit: 6, callback: percent } },
       title: period,
       lines: (point) => point.notes,
     };

@@ -8,14 +8,13 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import urlsplit
 
-import clickhouse_connect
 import msgspec
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
 
 from tonewire.analytics.embedded import open_embedded
+from tonewire.analytics.remote import open_server, server_url, unreachable
 from tonewire.analytics.settings import StoreSettings
 from tonewire.transcripts.errors import TonewireError
 
@@ -32,11 +31,12 @@ _SESSION = {
     "input_format_parallel_parsing": 0,
     "output_format_json_quote_64bit_integers": 0,
 }
+_WRONG_LOGIN = ("AUTHENTICATION_FAILED", "REQUIRED_PASSWORD")
 _LASTING = (
     "UNKNOWN_TABLE",
     "UNKNOWN_DATABASE",
     "ACCESS_DENIED",
-    "AUTHENTICATION_FAILED",
+    *_WRONG_LOGIN,
     "CANNOT_PARSE",
     "INCORRECT_DATA",
 )
@@ -113,24 +113,23 @@ class Database:
             with self._connecting:
                 client = self._client or self._connect()
             yield client
-        except OperationalError:
+        except OperationalError as error:
             self.close()  # The process that served an embedded database may have ended, leaving it to us.
-            raise StoreUnavailable(f"cannot reach {self.name}; check that it runs, and --clickhouse-url") from None
+            raise StoreUnavailable(unreachable(self.name, error)) from None
         except ClickHouseError as error:
             if self._client is None:
                 self.close()
             names = re.findall(r"\(([A-Z_]{5,})\)", str(error))
             cause = str(error).strip() if whole_errors else names[-1] if names else type(error).__name__
             kind = TonewireError if cause.startswith(_LASTING) else StoreUnavailable
+            if names and names[-1] in _WRONG_LOGIN:
+                cause = f"{names[-1]}; check the user in --clickhouse-url, and --clickhouse-password"
             raise kind(f"{self.name} refused: {cause}") from None
 
     def _connect(self) -> Client:
         settings = self._settings
-        if settings.clickhouse_url:
-            client = clickhouse_connect.get_client(dsn=settings.clickhouse_url, autogenerate_session_id=False)
-            self._opened.callback(client.close)
-        else:
-            client = self._opened.enter_context(open_embedded(settings.folder()))
+        opening = open_server(settings) if settings.clickhouse_url else open_embedded(settings.folder())
+        client = self._opened.enter_context(opening)
         name = {"database": settings.database}
         # Asking first lets a user who may not create databases use one that was made for them.
         if not client.raw_query(query_text("has_database"), name):
@@ -148,10 +147,5 @@ class Database:
 def _address(settings: StoreSettings) -> str:
     if not settings.clickhouse_url:
         return f"embedded in {settings.data_dir}"
-    try:
-        url = urlsplit(settings.clickhouse_url)
-        if url.scheme in ("http", "https") and url.hostname and url.path in ("", "/"):
-            return f"at {url.hostname}" + (f":{url.port}" if url.port else "")
-    except ValueError:
-        pass
-    raise TonewireError("--clickhouse-url must look like http://user:password@host:8123; --database names the database")
+    url = server_url(settings)
+    return f"at {url.hostname}" + (f":{url.port}" if url.port else "")

@@ -9,8 +9,17 @@ from msgspec import Meta, Struct
 
 class StoreSettings(Struct, frozen=True):
     clickhouse_url: Annotated[
-        str | None, Meta(description="A server, as http(s)://user:password@host:port. Unset, ClickHouse is embedded.")
+        str | None, Meta(description="A server, as http(s)://user@host:port. Unset, ClickHouse is embedded.")
     ] = None
+    clickhouse_password: Annotated[str | None, Meta(description="For that user. It may also stand in the URL.")] = None
+    clickhouse_plain_http: Annotated[
+        bool, Meta(description="Let the password go to another machine over http://, unencrypted.")
+    ] = False
+    clickhouse_ca: Annotated[
+        str | None, Meta(description="PEM file of the authorities to trust. Unset, the system's.")
+    ] = None
+    clickhouse_cert: Annotated[str | None, Meta(description="PEM file of a client certificate.")] = None
+    clickhouse_key: Annotated[str | None, Meta(description="PEM file of its key, if that is apart.")] = None
     database: Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", description="Created if missing.")] = "tonewire"
     data_dir: Annotated[str, Meta(description="Folder of embedded ClickHouse and its key.")] = "~/.local/share/tonewire"
     id_key: Annotated[

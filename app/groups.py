@@ -4,6 +4,7 @@ import msgspec
 
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import AlertSettings, RetentionSettings, RuleSettings, StoreSettings
+from tonewire.app.logs import LogSettings
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import KafkaSettings, NoticeSettings
 from tonewire.streams.worker_settings import WorkerSettings
@@ -20,4 +21,5 @@ GROUPS: dict[type[msgspec.Struct], str] = {
     RuleSettings: "Alert rules",
     AlertSettings: "Alerts",
     NoticeSettings: "Alerts",
+    LogSettings: "Logs",
 }

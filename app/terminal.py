@@ -1,12 +1,13 @@
 """Messages and progress, on standard error, and notices."""
 
-import logging
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from tonewire.app import logs
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -24,7 +25,10 @@ def printable(text: str) -> str:
 
 
 def say(message: object) -> None:
-    print(f"tonewire: {printable(str(message))}", file=sys.stderr)
+    if logs.is_json():
+        logs.tell(message)
+    else:
+        print(f"tonewire: {printable(str(message))}", file=sys.stderr)
 
 
 def show_notice(notice: "Notice", console: "Console | None" = None) -> None:
@@ -38,10 +42,8 @@ def show_notice(notice: "Notice", console: "Console | None" = None) -> None:
 
 
 def start_logging(*, timestamps: bool = False) -> None:
-    form = "%(asctime)s %(levelname)s %(name)s: %(message)s" if timestamps else "tonewire: %(message)s"
-    logging.basicConfig(level=logging.ERROR, format=form, force=True)
-    logging.getLogger("tonewire").setLevel(logging.INFO)
-    logging.getLogger("kafka").setLevel(logging.CRITICAL)  # It logs every retry. What fails for good is raised.
+    """A service asks for timestamps."""
+    logs.start(timestamps)
 
 
 @contextmanager

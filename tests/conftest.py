@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import uuid
 from contextlib import closing
 from itertools import groupby, zip_longest
@@ -12,7 +13,7 @@ from tests.rig.broker import apache_kafka, missing_tools
 from tests.rig.browser import CHROMIUM, chromium
 from tests.rig.command import write_lines
 from tests.rig.pipeline import Pipeline
-from tests.rig.stories import WORDS
+from tests.rig.secure import make_certificates
 from tonewire.analytics.dashboard.server import serve_dashboard
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.embedded import open_embedded
@@ -99,9 +100,9 @@ def delivery(labeller, store):
 
 
 @pytest.fixture
-def dashboard(store, store_settings):
+def dashboard(store, store_settings, labeller):
     """The address of one on `store`."""
-    with serve_dashboard(DashboardSettings(dashboard_port=0), store_settings, WORDS) as url:
+    with serve_dashboard(DashboardSettings(dashboard_port=0), store_settings, lambda: labeller) as url:
         yield url
 
 
@@ -119,9 +120,21 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def broker(tmp_path_factory):
+def certificates(tmp_path_factory):
+    if not shutil.which("openssl"):
+        lacking("the TLS tests need openssl on PATH")
+    return make_certificates(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture(scope="session")
+def java():
+    """For a test that starts a broker of its own."""
     if missing := missing_tools():
         lacking(f"Apache Kafka needs {' and '.join(missing)} on PATH")
+
+
+@pytest.fixture(scope="session")
+def broker(java, tmp_path_factory):
     with apache_kafka(tmp_path_factory.mktemp("kafka")) as address:
         yield address
 

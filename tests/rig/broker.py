@@ -73,8 +73,8 @@ def kafka_tool(name, *arguments):
 class Broker:
     """Keeps its `address` and its data from one start to the next. A `with` block starts it and kills it.
 
-    `properties` are further lines of its configuration, `listeners` those beside the plain one, and `formatting`
-    further arguments for `kafka-storage.sh format`.
+    `properties` are further lines of its configuration, which may name `{address}`. `listeners` are those beside the
+    plain one, and `formatting` is further arguments for `kafka-storage.sh format`.
     """
 
     def __init__(self, folder, properties="", listeners=(), formatting=()):
@@ -84,7 +84,7 @@ class Broker:
         self._log, self._properties = folder / "kafka.log", folder / "server.properties"
         all_listeners = ",".join([f"PLAINTEXT://{self.address}", *listeners])
         own = PROPERTIES.format(listeners=all_listeners, controller=free_port(), folder=folder)
-        self._properties.write_text(own + properties)
+        self._properties.write_text(own + properties.replace("{address}", self.address))
         cluster = urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         arguments = f"--cluster-id={cluster}", "--config", self._properties, *formatting
         kafka_tool("kafka.tools.StorageTool", "format", *arguments)

@@ -3,6 +3,7 @@
 import hmac
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache, partial
 from typing import Literal, TypeVar
 
 import msgspec
@@ -10,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from tonewire.analytics.database import Database
 from tonewire.analytics.embedded import embedded_key
+from tonewire.analytics.marks import SECOND
 from tonewire.analytics.schema import migrate
 from tonewire.analytics.settings import StoreSettings
 from tonewire.models.batching import by_size
@@ -22,6 +24,7 @@ from tonewire.transcripts.turn import Omitted, Role, Turn
 Name = TypeVar("Name", str, int)
 Unstored = Literal["erased", "expired", "duplicate", "event"]
 
+_DAY_SECONDS = 86_400
 _KEYS_AT_ONCE = 4096
 """Under the 128 KiB that a ClickHouse server allows for a query's parameter."""
 
@@ -86,6 +89,13 @@ class Standing(msgspec.Struct, frozen=True):
     """Changes whenever turns were stored without going through Kafka."""
 
 
+class _Fact(msgspec.Struct, frozen=True):
+    kind: Literal["erased", "days", "loaded"]
+    value: int
+    at: int
+    now: int
+
+
 class Store:
     """Creates what is missing. Every call blocks, may raise `StoreUnavailable`, and is safe to repeat."""
 
@@ -99,6 +109,7 @@ class Store:
         try:
             migrate(self.database)
             self.key = id_key(settings)
+            self._key_of = lru_cache(_KEYS_AT_ONCE)(partial(conversation_key, key=self.key))
             self._check_key()
         except BaseException:
             self.close()
@@ -124,16 +135,14 @@ class Store:
         return self.database.rows("history", Stored, conversations=list(conversations))
 
     def standing(self, conversations: Iterable[str]) -> Standing:
-        lots = list(in_lots(conversations)) or [[]]
-        keys = ([conversation_key(name, self.key) for name in lot] for lot in lots)
-        answers = [self.database.row("standing", Standing, keys=lot) for lot in keys]
-        return replace(answers[0], erased={key for answer in answers for key in answer.erased})
+        return read_standing(self.database, map(self._key_of, conversations))
 
     def close(self) -> None:
         self.database.close()
 
     def _keyed(self, row: dict[str, object], delivered: Delivered) -> dict[str, object]:
-        return row | {"conversation_key": conversation_key(delivered.labelled.turn.conversation_id or "", self.key)}
+        row["conversation_key"] = self._key_of(delivered.labelled.turn.conversation_id or "")
+        return row
 
     def _check_key(self) -> None:
         ours = {"fingerprint": hmac.digest(self.key, b"fingerprint", "sha256").hex()}
@@ -144,6 +153,19 @@ class Store:
                 f"{self.database.name} holds turns under another id key, so resends would count twice; "
                 "set TONEWIRE_ID_KEY to the key that was first used"
             )
+
+
+def read_standing(database: Database, keys: Iterable[int]) -> Standing:
+    facts = [fact for lot in list(in_lots(keys)) or [[]] for fact in database.rows("standing_rows", _Fact, keys=lot)]
+    facts.sort(key=lambda fact: fact.at)
+    last = {fact.kind: fact for fact in facts}
+    days = last["days"].value if "days" in last else 0
+    return Standing(
+        days=days,
+        horizon=last["days"].now / SECOND - days * _DAY_SECONDS if days else None,
+        erased={fact.value for fact in facts if fact.kind == "erased"},
+        loaded=last["loaded"].at if "loaded" in last else 0,
+    )
 
 
 def id_key(settings: StoreSettings) -> bytes:

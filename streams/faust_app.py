@@ -110,7 +110,7 @@ class _Transport(driver.Transport):
     Consumer = _Consumer
 
 
-class _AsItIs(faust.Schema):
+class _AsItIs(faust.Schema[bytes, Batch]):
     def loads_value(self, app: object, message: Message, **_: object) -> Any:
         return message.value
 

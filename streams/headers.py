@@ -22,6 +22,8 @@ class _Record(NamedTuple):
 
 
 class _Batch(_DefaultRecordBatchPy):  # type: ignore[misc]
+    _pos: int
+
     def _read_msg(self, *_: object) -> Any:
         """The layout is that of "Record" in Kafka's message format."""
         buffer = self._buffer
@@ -46,4 +48,4 @@ class _Batches(_MemoryRecordsPy):  # type: ignore[misc]
 
 def ignore_headers() -> None:
     """In every aiokafka consumer of this process."""
-    fetcher.MemoryRecords = _Batches  # type: ignore[attr-defined]
+    fetcher.MemoryRecords = _Batches

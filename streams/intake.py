@@ -28,7 +28,7 @@ _ANSWER_SECONDS = 5
 
 @dataclass(repr=False)
 class Batch:
-    assignment: object
+    assignment: Any
     """aiokafka makes a new one at each rebalance."""
     records: list[Record] = field(default_factory=list)
     lost: list[Lost] = field(default_factory=list)

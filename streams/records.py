@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tonewire.analytics.store import Place, Skipped
+from tonewire.streams.tidy import tidy_turn
 from tonewire.transcripts.decode import Decoder, Part
 from tonewire.transcripts.errors import InvalidTurn
 from tonewire.transcripts.limits import MAX_RECORD_BYTES, MAX_RECORD_TURNS
@@ -15,6 +16,7 @@ from tonewire.transcripts.times import LATEST, plausible
 from tonewire.transcripts.turn import Turn
 from tonewire.transcripts.values import parse_json
 
+_LATEST_SECOND = LATEST.timestamp()
 _MAX_COPIED_BYTES = 4 * MAX_RECORD_BYTES
 
 
@@ -39,15 +41,20 @@ def decode(records: Iterable[Record], decoder: Decoder) -> tuple[list[Arrival], 
     """A record gives any number of turns, and at most one skipped row: for its first bad turn, or for having none."""
     arrivals, skipped = [], []
     for record in records:
-        received = datetime.fromtimestamp(min(max(record.timestamp, 0), LATEST.timestamp()), UTC)
+        received = datetime.fromtimestamp(min(max(record.timestamp, 0), _LATEST_SECOND), UTC)
         try:
+            if turn := tidy_turn(_value(record), received, decoder.mapping):
+                arrivals.append(_arrival(turn, record.place, received, ""))
+                continue
             parts = _parts(record, received, decoder)
         except InvalidTurn as error:
             parts = [error]
         errors = []
         for number, part in _in_order(parts):
             try:
-                arrivals.append(_arrival(part, record.place, received, f"#{number}" if len(parts) > 1 else ""))
+                if isinstance(part, InvalidTurn):
+                    raise part
+                arrivals.append(_arrival(part.turn, record.place, received, f"#{number}" if len(parts) > 1 else ""))
             except InvalidTurn as error:
                 errors.append(error.at(f"turn {number}") if len(parts) > 1 else error)
                 if error.stand_in and error.conversation_id:
@@ -60,16 +67,20 @@ def decode(records: Iterable[Record], decoder: Decoder) -> tuple[list[Arrival], 
     return arrivals, skipped
 
 
-def _parts(record: Record, received: datetime, decoder: Decoder) -> list[Part | InvalidTurn]:
+def _value(record: Record) -> bytes:
     if not record.key:
         raise InvalidTurn("no_key", "the record has no key; key it by conversation id, so that its turns stay in order")
     if len(value := record.value or b"") > MAX_RECORD_BYTES:
         raise InvalidTurn("too_large", f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes")
+    return value
+
+
+def _parts(record: Record, received: datetime, decoder: Decoder) -> list[Part | InvalidTurn]:
     try:
-        content = parse_json(value.decode().removeprefix("\ufeff"))
+        content = parse_json(_value(record).decode().removeprefix("\ufeff"))
     except UnicodeDecodeError:
         raise InvalidTurn("not_json", "not UTF-8") from None
-    origin = {"@key": record.key.decode(errors="backslashreplace")}
+    origin = {"@key": (record.key or b"").decode(errors="backslashreplace")}
     parts: list[Part | InvalidTurn] = []
     copied = 0
     for part in decoder.parts(content, received, origin):
@@ -77,7 +88,9 @@ def _parts(record: Record, received: datetime, decoder: Decoder) -> list[Part | 
         if len(parts) > MAX_RECORD_TURNS:
             raise InvalidTurn("too_large", f"the record is over the limit of {MAX_RECORD_TURNS:,} turns")
         # Each turn gets a copy of its conversation's attributes.
-        copied += len(msgspec.json.encode(part.turn.attributes)) if isinstance(part, Part) else 0
+        copied += (
+            len(msgspec.json.encode(part.turn.attributes)) if isinstance(part, Part) and part.turn.attributes else 0
+        )
         if copied > _MAX_COPIED_BYTES:
             raise InvalidTurn("too_large", f"its turns' attributes are over the limit of {_MAX_COPIED_BYTES:,} bytes")
     return parts
@@ -99,10 +112,7 @@ def _in_order(parts: Sequence[Part | InvalidTurn]) -> list[tuple[int, Part | Inv
     return bad + [numbered[mark.number - 1] for marks in conversations.values() for mark in in_order(marks)]
 
 
-def _arrival(part: Part | InvalidTurn, place: Place, received: datetime, suffix: str) -> Arrival:
-    if isinstance(part, InvalidTurn):
-        raise part
-    turn = part.turn
+def _arrival(turn: Turn, place: Place, received: datetime, suffix: str) -> Arrival:
     if (conversation_id := turn.conversation_id) is None:
         raise InvalidTurn("missing_field", "no `conversation_id`; use --map conversation_id=NAME, or =@key")
     if turn.time is None:

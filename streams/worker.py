@@ -57,7 +57,7 @@ class Worker:
         """Until `stop` is set. Any unexpected error is raised, to end the process for its supervisor to restart."""
         app = App(self._kafka, self._settings, self._source, self._health)
         app.agent(app.batches, name="label", concurrency=1)(self._agent)
-        app.on_partitions_revoked.connect(self._revoked)  # type: ignore[arg-type]
+        app.on_partitions_revoked.connect(self._revoked)
         app.on_partitions_assigned.connect(self._assigned)  # type: ignore[arg-type]
         # A batch makes many objects and few cycles, and each full collection would go through every library's objects.
         gc.freeze()
@@ -103,7 +103,7 @@ class Worker:
 
     async def _agent(self, stream: faust.StreamT[Batch]) -> None:
         # 1. Take. Without `noack`, Faust would acknowledge even a batch that failed.
-        async for event in stream.noack().events():
+        async for event in cast(faust.Stream[Batch], stream).noack().events():
             try:
                 async with self._busy:
                     await self._deliver(cast(Batch, event.value))

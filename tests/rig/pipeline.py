@@ -1,6 +1,7 @@
 """A topic, a database and worker processes between them."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -8,7 +9,9 @@ import uuid
 from contextlib import closing
 from pathlib import Path
 
+import urllib3
 from kafka import KafkaProducer
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.rig.broker import lag_of, wait_until
 from tests.rig.command import TONEWIRE, environment, json_lines, tonewire
@@ -36,20 +39,24 @@ class Pipeline:
                 raw = value if value is None or isinstance(value, bytes) else json.dumps(value).encode()
                 producer.send(self.name, raw, key=key).get(30)
 
-    def start_worker(self, fault=None, **settings):
-        """Returns once it has its partitions. `fault` names one of faulty_worker.py."""
-        log = self.folder / f"worker-{len(self.workers)}.log"
-        program = [sys.executable, Path(__file__).with_name("faulty_worker.py"), fault] if fault else [TONEWIRE]
+    def start_worker(self, fault=None, wait=True, **settings):
+        """Returns once it has its partitions. `fault` names some of faulty_worker.py, and its `order` adds one."""
+        log = self.folder / f"{self.name}-{len(self.workers)}.log"
+        orders = log.with_suffix(".faults")
+        orders.write_text(fault or "")
+        program = [sys.executable, Path(__file__).with_name("faulty_worker.py"), orders] if fault else [TONEWIRE]
         with log.open("w") as output:
             worker = subprocess.Popen([*program, "worker"], stderr=output, env=environment(**self.settings | settings))
         worker.log = log.read_text
+        worker.order = lambda fault: orders.write_text(f"{orders.read_text()} {fault}")
         self.workers.append(worker)
-        wait_until(lambda: "reading partitions" in worker.log() or worker.poll() is not None, "the worker to start")
-        assert "reading partitions" in worker.log(), worker.log()
+        if wait:
+            wait_until(lambda: "reading partitions" in worker.log() or worker.poll() is not None, "the worker to start")
+            assert "reading partitions" in worker.log(), worker.log()
         return worker
 
     def lag(self):
-        return lag_of(self.broker, self.name, self.settings["group"])
+        return lag_of(self.broker, self.settings["topic"], self.settings["group"])
 
     def drain(self, leaving=0, seconds=90):
         with self.lag() as lag:
@@ -65,6 +72,18 @@ class Pipeline:
         for worker in self.workers:
             worker.send_signal(signal.SIGKILL)
             worker.wait()
+
+
+def probe(worker, path):
+    """The status and the text of `healthz`, `readyz` or `metrics`."""
+    answer = urllib3.request("GET", re.search(r"health and metrics at (\S+)", worker.log())[1] + f"/{path}", timeout=60)
+    return answer.status, answer.data.decode()
+
+
+def metrics(worker):
+    """By name, with any label's value after a colon."""
+    families = text_string_to_metric_families(probe(worker, "metrics")[1])
+    return {":".join([each.name, *each.labels.values()]): each.value for family in families for each in family.samples}
 
 
 def labelled(*files):

@@ -1,7 +1,9 @@
 """The delivery steps against the ClickHouse engine, with the broker's misbehaviour played by hand."""
 
+import asyncio
 import json
 import random
+import time
 
 import msgspec
 import pytest
@@ -153,3 +155,15 @@ def test_a_record_with_an_absurd_timestamp_is_rejected_unless_the_turn_has_a_tim
     delivered, skipped = deliver(delivery, stamped)
     assert [record.reason for record in skipped] == ["invalid_time", "invalid_time"]
     assert len(delivered) == 1
+
+
+def test_an_idle_conversation_leaves_memory_and_comes_back_with_its_context(labeller, store, turns):
+    story = [turn for turn in turns if turn.conversation_id == turns[0].conversation_id]
+    delivery, log = Delivery(labeller, store, 10, idle_seconds=0.5), records(story)
+    deliver(delivery, log[:3])
+    assert len(delivery.conversations) == 1
+    time.sleep(0.6)
+    asyncio.run(delivery.rest())
+    assert len(delivery.conversations) == 0
+    deliver(delivery, log[3:])
+    assert stored_scores(store) == scores(labeller.stream(story))

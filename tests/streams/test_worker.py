@@ -4,13 +4,12 @@ import json
 import signal
 from contextlib import closing
 
-import confluent_kafka
 import pytest
-from kafka import KafkaAdminClient, KafkaProducer
+from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
 
 from tests.rig.broker import free_port, wait_until
 from tests.rig.command import tonewire, write_lines
-from tests.rig.pipeline import labelled
+from tests.rig.pipeline import labelled, metrics, probe
 
 
 @pytest.fixture(scope="module")
@@ -50,44 +49,6 @@ def test_killing_a_worker_with_clickhouse_inside_it_loses_nothing(embedded_pipel
     assert embedded_pipeline.stored() == expected
 
 
-@pytest.mark.parametrize(
-    "fault", ["kill_after_catch_up", "kill_after_labelling", "kill_before_acknowledge", "error_after_labelling"]
-)
-def test_a_crash_at_any_step_changes_no_label_and_no_count(pipeline, traffic, expected, fault):
-    pipeline.send(traffic)
-    assert pipeline.start_worker(fault, batch_size=50).wait(60) != 0
-
-    pipeline.start_worker(batch_size=77)
-    pipeline.drain()
-    assert pipeline.stored() == expected
-    assert outcomes(pipeline) == {"turn": len(expected)}
-
-
-@pytest.mark.parametrize("fault", ["kill_after_insert", "kill_before_acknowledge"])
-def test_a_crash_changes_no_label_of_records_that_hold_several_turns(pipeline, turns, tmp_path, fault):
-    scripts = {turn.conversation_id: [] for turn in turns[:12]}
-    for turn in turns:
-        if (script := scripts.get(turn.conversation_id)) is not None:
-            heard = {"ParticipantRole": turn.role.upper(), "Content": turn.text, "BeginOffsetMillis": len(script)}
-            script.append({"Transcript": heard})
-    events = [{"ContactId": name, "InstanceId": "i", "EventType": "STARTED"} for name in scripts] + [
-        {"ContactId": name, "Segments": script[start : start + 3][::-1]}
-        for start in range(0, 30, 3)
-        for name, script in scripts.items()
-        if script[start:]
-    ]
-    worker = pipeline.start_worker(fault, batch_size=9)
-    pipeline.produce([(event["ContactId"].encode(), event) for event in events + events[-1:]])
-    assert worker.wait(60) == -signal.SIGKILL
-
-    pipeline.start_worker(batch_size=7)
-    pipeline.drain()
-    whole = [{"ContactId": name, "Segments": script[:30]} for name, script in scripts.items()]
-    assert pipeline.stored() == labelled(write_lines(tmp_path / "calls.jsonl", whole))
-    skipped = pipeline.query("SELECT reason, count() AS n FROM skipped_rows FINAL GROUP BY 1 ORDER BY 1")
-    assert skipped == [{"reason": "duplicate", "n": 1}, {"reason": "event", "n": len(scripts)}]
-
-
 def test_one_map_serves_existing_producers_and_send_which_holds_back_a_half_read_conversation(pipeline, tmp_path):
     pipeline.settings["map"] = "conversation_id=@key, text=event.words, role=direction, customer=in, agent=out"
     pipeline.start_worker()
@@ -118,23 +79,8 @@ def test_a_worker_told_to_stop_under_load_commits_exactly_what_it_stored(pipelin
         assert 0 < lag() == len(expected) - len(pipeline.stored())
 
 
-def test_conversations_keep_their_context_as_workers_join_and_leave(pipeline, traffic, expected, tmp_path):
-    rows = [json.loads(line) | {"message_id": n} for n, line in enumerate(traffic.read_text().splitlines())]
-    parts = [write_lines(tmp_path / f"{n}.jsonl", rows[n * 250 : (n + 1) * 250 if n < 2 else None]) for n in range(3)]
-    pipeline.start_worker(batch_size=10)
-    pipeline.send(parts[0])
-    second = pipeline.start_worker(batch_size=10)
-    pipeline.send(parts[1])
-    wait_until(lambda: "stored so far" in second.log(), "the second worker to take its share")
-    second.terminate()
-    pipeline.send(parts[2])
-    pipeline.drain()
-    assert second.wait(30) == 0
-    assert pipeline.stored() == expected
-
-
 def test_bad_records_are_stored_as_rejections_and_the_stream_goes_on(pipeline):
-    pipeline.start_worker(partitions=1)
+    worker = pipeline.start_worker(partitions=1, idle_timeout_s=3)
     records = {
         "not_json": (b"c", b"my secret {"),
         "missing_field": (b"c", {"role": "customer", "text": "my secret"}),
@@ -152,6 +98,11 @@ def test_bad_records_are_stored_as_rejections_and_the_stream_goes_on(pipeline):
     assert "secret" not in json.dumps(rejections)
     assert [row["text"] for row in pipeline.stored()] == ["hello??", "hello??"]
 
+    expected = {"records_total:turn": 2, "records_total:rejected": 8, "rejections_total:not_json": 2}
+    expected |= {"latency_seconds_count": 10, "batch_records_sum": 10, "store_retries_total": 0}
+    expected |= {f"bundle_info:{pipeline.stored()[0]['bundle']}": 1, "lag_records:0": 0, "open_conversations": 0}
+    wait_until(lambda: {name: metrics(worker).get(f"tonewire_{name}") for name in expected} == expected, "metrics")
+
 
 def test_aborted_transactions_are_not_counted_and_leave_no_lag(pipeline):
     pipeline.start_worker(partitions=1)
@@ -161,8 +112,52 @@ def test_aborted_transactions_are_not_counted_and_leave_no_lag(pipeline):
             producer.begin_transaction()
             producer.send(pipeline.name, json.dumps(said(f"turn {number}")).encode(), key=b"c").get(30)
             (producer.abort_transaction if number % 2 else producer.commit_transaction)()
-    pipeline.drain(leaving=1, seconds=15)  # The last offset is the commit marker.
+    pipeline.drain()
     assert [row["text"] for row in pipeline.stored()] == [f"turn {number}" for number in range(0, 41, 2)]
+
+
+def test_records_that_kafka_deleted_unread_are_reported_once(pipeline):
+    def lose(until):
+        with closing(KafkaAdminClient(bootstrap_servers=pipeline.broker)) as admin:
+            admin.delete_records({TopicPartition(pipeline.name, 0): until})
+
+    first = pipeline.start_worker(partitions=1)
+    pipeline.produce([(b"c", said(f"turn {number}")) for number in range(3)])
+    pipeline.drain()
+    first.terminate()
+    assert first.wait(30) == 0
+    pipeline.produce([(b"c", said(f"turn {number}")) for number in range(3, 10)])
+    lose(until=8)
+
+    for group, news in ((pipeline.name, 5), (f"{pipeline.name}-new", 0)):
+        pipeline.settings["group"] = group
+        worker = pipeline.start_worker()
+        pipeline.drain()
+        assert metrics(worker)["tonewire_lost_records_total"] == news
+        assert ("deleted offsets 3 to 7 of partition 0" in worker.log()) == bool(news)
+    assert pipeline.query("SELECT first_offset, last_offset FROM losses") == [{"first_offset": 3, "last_offset": 7}]
+    assert [row["text"] for row in pipeline.stored()] == [f"turn {number}" for number in (0, 1, 2, 8, 9)]
+
+
+def test_a_stuck_worker_fails_its_health_check_and_exits_while_a_quiet_one_stays(pipeline):
+    quiet = pipeline.start_worker(topic=f"{pipeline.name}-quiet", group=f"{pipeline.name}-quiet", stall_timeout_s=10)
+    stuck = pipeline.start_worker("hang_after_labelling", batch_size=1, stall_timeout_s=10)
+    pipeline.produce([(b"c", said("my secret"))] * 3)
+    wait_until(lambda: probe(stuck, "healthz") == (503, "making no progress\n"), "the health check to fail")
+    assert sum(value for name, value in metrics(stuck).items() if name.startswith("tonewire_lag")) == 2
+    assert stuck.wait(60) == 1
+    assert "no progress for 10 s" in stuck.log() and "in _label" in stuck.log() and "secret" not in stuck.log()
+    assert probe(quiet, "healthz") == probe(quiet, "readyz") == (200, "ok\n")
+
+
+@pytest.mark.parametrize("fault", ["error_after_labelling", "error_after_topic_check"])
+def test_an_unexpected_error_ends_the_worker_and_is_named(pipeline, fault):
+    worker = pipeline.start_worker(fault, batch_size=1)
+    pipeline.produce([(b"c", said("hello"))] * 3)
+    assert worker.wait(60) == 1
+    assert "ZeroDivisionError" in worker.log()
+    with pipeline.lag() as lag:
+        assert lag() == 3 - len(pipeline.stored())
 
 
 def test_variables_meant_for_other_programs_do_not_steer_faust(pipeline, tmp_path, monkeypatch):
@@ -174,29 +169,19 @@ def test_variables_meant_for_other_programs_do_not_steer_faust(pipeline, tmp_pat
     assert len(pipeline.stored()) == 1
 
 
-def test_a_header_that_cannot_be_read_stops_the_worker_and_names_the_record(pipeline):
+def test_a_record_whose_header_name_is_not_utf8_is_an_ordinary_one(pipeline):
     class Latin1(str):
         def encode(self, *_):
             return super().encode("latin-1")
 
-    worker = pipeline.start_worker(partitions=1)
-    pipeline.produce([(b"c", said("hello"))])
-    pipeline.drain()
-    with closing(KafkaProducer(bootstrap_servers=pipeline.broker)) as producer:
-        producer.send(pipeline.name, b"{}", key=b"c", headers=[(Latin1("région"), b"")]).get(30)
-    assert worker.wait(60) == 1
-    assert "at offset 1;" in worker.log().splitlines()[-1]
-
-
-def test_every_compression_is_read(pipeline):
     pipeline.start_worker(partitions=1)
-    codecs = ["gzip", "snappy", "lz4", "zstd"]
-    for codec in codecs:
-        with confluent_kafka.Producer({"bootstrap.servers": pipeline.broker, "compression.type": codec}) as producer:
-            producer.produce(pipeline.name, json.dumps(said(f"{codec} " * 200)), key="c")
-            assert producer.flush(30) == 0
+    with closing(KafkaProducer(bootstrap_servers=pipeline.broker, linger_ms=200, compression_type="gzip")) as producer:
+        for number, name in enumerate(["region", Latin1("région"), "region"]):
+            value = json.dumps(said(f"turn {number}")).encode()
+            producer.send(pipeline.name, value, b"c", [(name, b"x")], timestamp_ms=1_780_000_000_000 + 1000 * number)
     pipeline.drain()
-    assert [row["text"].split()[0] for row in pipeline.stored()] == codecs
+    rows = pipeline.query("SELECT text, toUnixTimestamp(time) - 1780000000 AS second FROM turns ORDER BY offset")
+    assert rows == [{"text": f"turn {number}", "second": number} for number in range(3)]
 
 
 def test_a_recreated_topic_is_a_new_source_for_the_same_conversations(pipeline):

@@ -33,6 +33,8 @@ def fill(database: Database, turns: int) -> None:
 
 def promote_run(database: Database, days: int) -> None:
     database.command(Path(__file__).with_name("month_run.sql").read_text(), days=days)
-    database.command("INSERT INTO run_rows (run, since, until) SELECT run, min(time), max(time) FROM relabel_rows GROUP BY 1")
+    database.command(
+        "INSERT INTO run_rows (run, since, until) SELECT run, min(time), max(time) FROM relabel_rows GROUP BY 1"
+    )
     finish(database, "benchmark")
     promote(database, "benchmark", lambda *_: None)

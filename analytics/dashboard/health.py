@@ -18,7 +18,7 @@ _MOST_POINTS = 32
 _READ_FOR_FIGURES, _READ_FOR_WORDS, _TEXTS_A_POINT = 200_000, 60_000, 120
 _SLOT_MINUTES = 10
 _SWAP_SHARE = 0.05
-"""A bundle with fewer of a period's turns has only labelled late ones."""
+"""Of the leading bundle's turns in a point. One with fewer has only labelled stragglers."""
 _CHARTS = {
     "Confidence": {"sentiment_confidence": "Sentiment", "intent_confidence": "Intent"},
     "No intent": {"no_intent": "No intent"},
@@ -52,13 +52,11 @@ def model_health(visit: Visit) -> dict[str, Any]:
     step = next((step for step in STEPS if (selection.end - selection.start) / step <= _MOST_POINTS), max(STEPS))
     edges = step_edges(visit, selection.start, selection.end, step)
     asked = asdict(selection) | {"edges": edges[:-1]}
-    size = database.row("health_size", dict[str, int], **asked)["turns"]
-    slots = _slots(size / _READ_FOR_FIGURES, step)
+    size = database.row("health_size", dict[str, int], **asked)
+    slots, fewer = (_slots(size, most, step) for most in (_READ_FOR_FIGURES, _READ_FOR_WORDS))
     rows = database.rows("health", _Health, **asked, **slots)
     texts, bundles = defaultdict(list), defaultdict(list)
-    for text in database.rows(
-        "health_texts", _Text, each=_TEXTS_A_POINT, **asked, **_slots(size / _READ_FOR_WORDS, step)
-    ):
+    for text in database.rows("health_texts", _Text, each=_TEXTS_A_POINT, **asked, **fewer):
         texts[text.at].append((text.key, text.text))
     used = {at: usage(texts[at], visit.words) for at in sorted(texts)}
 
@@ -113,24 +111,25 @@ def model_health(visit: Visit) -> dict[str, Any]:
     }
 
 
-def _slots(excess: float, step: int) -> dict[str, int]:
+def _slots(size: dict[str, int], most: int, step: int) -> dict[str, int]:
     """Reads one slot of time in `every`. Each point gets one at least, and each day gets other hours."""
-    every = max(math.ceil(excess), 1)
+    every = max(math.ceil(size["turns"] / most), 1)
     while math.gcd(every, 30) > 1 and every > 3:
         every += 1
-    every = min(every, step // 60)
-    return {"every": every, "minutes": max(min(_SLOT_MINUTES, step // 60 // every // 3), 1)}
+    room = min(step // 60, size["last"] - size["first"] + 1)  # A loaded file can put all its turns in a few minutes.
+    every = min(every, room)
+    minutes = max(min(_SLOT_MINUTES, room // every // 3), 1)
+    return {"every": every, "minutes": minutes, "first": size["first"], "last": size["last"]}
 
 
 def _swaps(points: Sequence[tuple[int, list[_Health]]]) -> dict[int, str]:
     """The bundle that took over, by the start of the point in which it did."""
     swaps, serving = {}, None
     for at, rows in points:
-        least = _SWAP_SHARE * sum(row.turns for row in rows)
-        latest = max(rows, key=lambda row: row.last)
-        rows = sorted((row for row in rows if row.turns >= least or row is latest), key=lambda row: row.first)
+        least = _SWAP_SHARE * max(row.turns for row in rows)
+        rows = sorted((row for row in rows if row.turns >= least), key=lambda row: row.first)
         serving = serving or rows[0].bundle
         if others := [row.bundle for row in rows if row.bundle != serving]:
             swaps[at] = others[-1]
-        serving = latest.bundle
+        serving = max(rows, key=lambda row: row.last).bundle
     return swaps

@@ -174,3 +174,9 @@ def test_a_sample_of_much_traffic_reaches_every_point(store, dashboard, monkeypa
     points = export(f"{dashboard}/model-health?from=2026-03-02T00:00Z&to=2026-03-03T00:00Z")
     assert [float(point["unscored"]) for point in points] == [0] * 12 + [1] * 12
     assert sum(int(point["turns"]) for point in points) == pytest.approx(1440 / 7, abs=3)
+
+
+def test_a_sample_finds_turns_that_all_came_within_minutes(store, dashboard, monkeypatch):
+    keep(store, *(story(f"c{n}", MONDAY + HOUR + 777 + n, customer("hi", 0)) for n in range(300)))
+    monkeypatch.setattr(health, "_READ_FOR_FIGURES", 10)
+    assert any(int(point["turns"]) for point in export(f"{dashboard}/model-health?from=2026-02-10&to=2026-03-10"))

@@ -85,13 +85,13 @@ def story(name, start, *lines, topic=None, bundle="test", **fields):
     return rows
 
 
-def crowd(start, minutes, each, negative, queue, intent=None, complaint="My parcel is late again."):
+def crowd(start, minutes, each, negative, queue, intent=None, complaint="My parcel is late again.", **fields):
     """`each` conversations a minute, with the share `negative` spread evenly among them."""
     rows = []
     for number in range(minutes * each):
         upset = int((number + 1) * negative + 1e-9) > int(number * negative + 1e-9)
         line = customer(complaint if upset else "Please send my invoice.", -0.6 if upset else 0.0, intent or queue)
-        rows += story(f"{queue}-{start}-{number}", start + number * 60 / each, line, queue=queue)
+        rows += story(f"{queue}-{start}-{number}", start + number * 60 / each, line, queue=queue, **fields)
     return rows
 
 

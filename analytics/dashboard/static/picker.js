@@ -1,11 +1,11 @@
 // The list from which an intent or a FAQ entry is picked, and in which a new intent is named.
-import { byId, closed } from "./writing.js";
+import { byId } from "./writing.js";
 
 const dialog = byId("picker");
 const known = dialog && JSON.parse(dialog.dataset.known);
 const spoken = (path) => path.join(" › ").replaceAll("_", " ");
 const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_/>›]+/g, " ").trim();
-let field, options, at, picked;
+let field, options, at, answer;
 
 function mark(place) {
   at = Math.min(Math.max(place, 0), options.length - 1);
@@ -15,7 +15,7 @@ function mark(place) {
 }
 
 function take(option) {
-  picked = option.value;
+  answer(option.value); // Not on the dialog's closing, which the next key can overtake.
   dialog.close();
 }
 
@@ -35,14 +35,13 @@ function list() {
 }
 
 // Resolves to the path, which is empty for none, or to nothing if the list was closed.
-export async function pick(name) {
-  [field, picked] = [name, undefined];
+export function pick(name) {
+  field = name;
   byId("search").value = "";
   byId("search").placeholder = field === "faq" ? "Search the FAQ" : "Search, or name a new one: billing / late fee";
   dialog.showModal();
   list();
-  await closed(dialog);
-  return picked;
+  return new Promise((resolve) => (answer = resolve));
 }
 
 export function learn(intents) {
@@ -50,6 +49,7 @@ export function learn(intents) {
 }
 
 if (dialog) {
+  dialog.addEventListener("close", () => dialog.open || answer());
   byId("search").addEventListener("input", list);
   dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   dialog.addEventListener("keydown", (event) => {

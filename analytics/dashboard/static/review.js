@@ -2,6 +2,7 @@
 import { correct, press, undo } from "./labels.js";
 import { askName, byId, nameless, warn, written } from "./writing.js";
 
+const UNCHOSEN = "Choose this turn’s sentiment first, with 1 to 5.";
 const cards = [...document.querySelectorAll(".offer")];
 const cardOf = (turn) => byId(`labels-${turn}`).closest(".offer");
 // What this page has sent. The buttons show it only once the server has answered, and keys come quicker than that.
@@ -21,7 +22,8 @@ function confirm() {
   const { dataset } = cards[at].querySelector(".labels");
   const given = sent.filter(({ turn }) => turn === dataset.turn).flatMap(({ fields }) => fields);
   const open = Object.entries(JSON.parse(dataset.open)).filter(([field]) => !given.includes(field));
-  if (open.some(([, value]) => !value)) return warn("Choose this turn’s sentiment first, with 1 to 5.");
+  if (open.some(([, value]) => !value)) return warn(UNCHOSEN);
+  if (byId("unsaved").textContent === UNCHOSEN) warn("");
   if (open.length) correct(dataset, Object.fromEntries(open));
   go(at + 1);
 }

@@ -7,19 +7,23 @@ let queue = Promise.resolve();
 let waiting = 0;
 addEventListener("beforeunload", (event) => waiting && event.preventDefault());
 
+const RETRYING = "Not saved yet. Keep this page open: it keeps trying.";
+let fading;
+
+// A refusal stays for a while, even if the next correction is saved at once.
 export function warn(text) {
   byId("unsaved").textContent = text;
   byId("unsaved").hidden = !text;
+  clearTimeout(fading);
+  if (text && text !== RETRYING) fading = setTimeout(warn, 8000, "");
 }
-
-export const closed = (dialog) => new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
 
 // Resolves to whether a name was given.
 export async function askName() {
   const dialog = byId("naming");
   dialog.returnValue = "";
   dialog.showModal();
-  await closed(dialog);
+  await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
   if (!dialog.returnValue) return false;
   const name = byId("name").value.trim();
   document.cookie = `tonewire_name=${encodeURIComponent(name)}; path=/; max-age=31536000; samesite=lax`;
@@ -42,14 +46,14 @@ async function deliver(path, body) {
       });
       if (answer.status < 400) {
         const saved = await answer.json();
-        warn("");
+        if (byId("unsaved").textContent === RETRYING) warn("");
         return saved;
       }
       if (answer.status < 500) return warn(`Not saved: ${(await answer.text()).slice(0, 300)}`);
     } catch {
       // The same action counts once, however often it arrives.
     }
-    warn("Not saved yet. Keep this page open: it keeps trying.");
+    warn(RETRYING);
     await new Promise((resolve) => setTimeout(resolve, 2000));
   }
 }

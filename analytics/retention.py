@@ -8,7 +8,7 @@ from tonewire.analytics.database import Database, query_text
 from tonewire.analytics.deletion import delete, holds, remove_old_files
 from tonewire.analytics.marks import SECOND, read_marks
 from tonewire.analytics.settings import RetentionSettings, StoreSettings
-from tonewire.analytics.store import Standing
+from tonewire.analytics.store import read_standing
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ _EVERY_SECONDS = 86400
 
 def set_retention(database: Database, settings: RetentionSettings) -> None:
     """Unset, it changes nothing."""
-    days, stored = settings.retention_days, database.row("standing", Standing, keys=[]).days
+    days, stored = settings.retention_days, read_standing(database, []).days
     if days is None and stored:
         log.warning(
             "this database has a retention of %d days, so older turns are not taken in; only a process with "
@@ -32,7 +32,7 @@ def set_retention(database: Database, settings: RetentionSettings) -> None:
 
 def expire(database: Database) -> None:
     """Deletes all that is past the stored retention. Safe to repeat, and to run in two places at once."""
-    if (seconds := database.row("standing", Standing, keys=[]).horizon) is None:
+    if (seconds := read_standing(database, []).horizon) is None:
         return
     horizon = int(seconds * SECOND)
     database.command(query_text("account_expired"), horizon=horizon)

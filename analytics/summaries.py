@@ -4,8 +4,8 @@ A row is always computed whole, from the deduplicated `turns` view, and replaces
 processes may do this at once, and doing it twice changes nothing.
 """
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import msgspec
 
@@ -34,21 +34,35 @@ def refresh(database: Database) -> None:
         pass
 
 
-def follow_runs(database: Database) -> bool:
-    """Does a bounded amount of the work that promotions and their undoing have left, and says whether none was left."""
-    for left in database.rows("unfollowed_runs", _Unfollowed):
-        set_mark(database, left.mark, _summarise_some(database, left.after, left.until, left.run)[0])
-        return False
-    return True
+def follow_runs(database: Database, run: str = "") -> int | None:
+    """Does a bounded part of the work that promoting or undoing this run, or any, has left.
+
+    Returns the time of the turns up to which that is now done, or None if nothing was left.
+    """
+    if not (unfollowed := database.rows("unfollowed_runs", _Unfollowed, run=run)):
+        return None
+    left = unfollowed[0]
+    reached = _summarise_some(database, left.after, left.until, left.run)[0]
+    set_mark(database, left.mark, reached)
+    return reached
 
 
-def refreshing(settings: StoreSettings) -> AbstractContextManager[None]:
-    """Keeps `summaries` a few seconds behind at most, until the block ends."""
+@contextmanager
+def refreshing(settings: StoreSettings) -> Iterator[None]:
+    """Keeps `summaries` a few seconds behind at most, until the block ends. Of several processes, one does the work."""
+    ending = False
 
     def job(database: Database) -> float:
-        return _EVERY_SECONDS if all([_step(database), follow_runs(database)]) else 0
+        marks = read_marks(database)
+        just_done = marks["now"] - marks["summaries"] < _USUAL_INSERT + _EVERY_SECONDS * SECOND
+        current, following = (just_done and not ending) or _step(database), follow_runs(database)
+        return _EVERY_SECONDS if current and following is None else 0
 
-    return repeating(settings, job, at_end=True)
+    with repeating(settings, job, at_end=True):
+        try:
+            yield
+        finally:
+            ending = True
 
 
 def summarise(database: Database, after: int = 0, until: int = 0, *, run: str = "", named: Sequence[str] = ()) -> None:

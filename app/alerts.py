@@ -18,7 +18,6 @@ from tonewire.transcripts.errors import TonewireError
 
 
 def alerts(
-    context: typer.Context,
     alerting: AlertSettings,
     noticing: NoticeSettings,
     rules: RuleSettings,
@@ -28,10 +27,6 @@ def alerts(
     models: ModelSettings,
 ) -> None:
     """Watch for incidents and send notices, until stopped. Run several, and one stands in for another."""
-    if context.invoked_subcommand:
-        if any(getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params):
-            raise typer.BadParameter(f"put the options after `{context.invoked_subcommand}`")
-        return
     from tonewire.analytics.alerts.evaluator import Evaluator
     from tonewire.analytics.alerts.receivers import apprise_receivers
     from tonewire.streams.notices import NoticeTopic
@@ -42,7 +37,8 @@ def alerts(
         say(f"notices go to the topic {noticing.alert_topic} alone; name other receivers with --notify")
     with NoticeTopic(kafka, noticing) as topic:
         receivers.append(topic.receiver)
-        with Evaluator(rules, alerting.check_seconds, topic.elected, receivers, words, showing.url()).running(storing):
+        seconds, url = alerting.check_seconds, showing.url()
+        with Evaluator(rules, seconds, topic.elected, receivers, words, url, topic.last_outage).running(storing):
             wait_for_signal()
 
 

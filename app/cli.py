@@ -1,6 +1,7 @@
 """The `tonewire` command."""
 
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
@@ -8,25 +9,38 @@ import typer
 
 from tonewire.app.alerts import alerts, backtest
 from tonewire.app.demo import demo
+from tonewire.app.doctor import doctor
 from tonewire.app.erase import erase
+from tonewire.app.families import unless_followed
 from tonewire.app.label import label
 from tonewire.app.options import file_defaults, with_settings
+from tonewire.app.reconcile import reconcile
+from tonewire.app.rejected import dismiss, export, rejected, resend
+from tonewire.app.replay import compare, drop, promote, replay, runs, undo
 from tonewire.app.send import send
 from tonewire.app.services import dashboard, query, worker
 from tonewire.app.terminal import say, start_logging
 from tonewire.app.training import evaluate, train
 from tonewire.transcripts.errors import TonewireError
 
-COMMANDS = (demo, label, send, worker, dashboard, query, erase, train, evaluate)
+COMMANDS = (demo, label, send, worker, dashboard, query, replay, reconcile, erase, doctor, train, evaluate)
+FAMILIES: dict[Callable[..., None], tuple[Callable[..., None], ...]] = {
+    alerts: (backtest,),
+    runs: (compare, promote, undo, drop),
+    rejected: (export, resend, dismiss),
+}
+"""Commands that have others under them."""
 
 # Typer's own tracebacks can show local variables, and so customers' words.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in COMMANDS:
     app.command()(with_settings(command))
-alerts_app = typer.Typer()
-alerts_app.callback(invoke_without_command=True)(with_settings(alerts))
-alerts_app.command()(with_settings(backtest))
-app.add_typer(alerts_app, name="alerts")
+for head, members in FAMILIES.items():
+    family = typer.Typer()
+    family.callback(invoke_without_command=True)(unless_followed(with_settings(head)))
+    for command in members:
+        family.command()(with_settings(command))
+    app.add_typer(family, name=head.__name__)
 
 
 def _print_version(asked: bool) -> None:
@@ -44,7 +58,8 @@ def _start(
     start_logging()
     defaults = file_defaults()
     context.default_map = {command.__name__: defaults for command in COMMANDS}
-    context.default_map["alerts"] = defaults | {"backtest": defaults}
+    for head, members in FAMILIES.items():
+        context.default_map[head.__name__] = defaults | {command.__name__: defaults for command in members}
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """False alerts and time to detection of the shipped detector, beside two simple rules, in a simulated centre."""
 
 import argparse
+import dataclasses
 import sys
 from collections.abc import Callable, Iterator
 from itertools import product
@@ -12,7 +13,7 @@ import rich
 from rich.table import Table
 
 from benchmarks.centre import EMPTY, MEMBERS, QUEUES, SLICES, WEEK, Centre, as_counts, simulate
-from tonewire.analytics.alerts.counts import Counts
+from tonewire.analytics.alerts.counts import Counts, Series
 from tonewire.analytics.alerts.detector import play
 from tonewire.analytics.settings import RuleSettings
 
@@ -20,6 +21,7 @@ MAX_FALSE_A_WEEK, MAX_MEDIAN_MINUTES = 1, 5
 FIRST_SEED = 1000
 """The defaults were chosen on seeds below this."""
 WEEKS, TRIALS, RISE_MINUTES = 5, 40, 60
+SWAPS, SWAP_MINUTES, DAY = 2, 30, WEEK // 7
 WINDOWS, LEAST_CONVERSATIONS, QUIET_MINUTES = (3, 5, 10, 15, 30), (20, 50, 100, 200, 400), 60
 
 
@@ -33,23 +35,47 @@ class Trial(NamedTuple):
     """What the detector took."""
 
 
-def trials(centre: Centre, seed: int, rules: RuleSettings) -> Iterator[Trial]:
+def trials(centre: Centre, seed: int, rules: RuleSettings, *, after_swap: bool = False) -> Iterator[Trial]:
     """Moments when a queue has 20 conversations a minute, 10% of them negative, from which on 30% are."""
     random = np.random.default_rng([seed, 1])
     queues = MEMBERS[1 : 1 + QUEUES].T
     rate = centre.rate @ queues
     fitting = (abs(rate - 20) < 1) & (abs((centre.rate * centre.share) @ queues / rate - 0.1) < 0.005)
-    fitting[:60] = fitting[-RISE_MINUTES:] = False
+    fitting[: 120 if after_swap else 60] = fitting[-RISE_MINUTES:] = False
     moments = np.argwhere(fitting)
-    for start, queue in random.permutation(moments)[:TRIALS]:
+    for start, queue in random.permutation(moments)[: TRIALS // 4 if after_swap else TRIALS]:
         end, cells, row = start + RISE_MINUTES, queues[:, queue], 1 + queue
         negative = centre.negative[:end].copy()
         negative[start:, cells] = random.binomial(centre.conversations[start:end, cells], 0.3)
         counts, minute = as_counts(centre.conversations[:end], negative), EMPTY + start
+        counts = swapped_at(counts, minute - SWAP_MINUTES) if after_swap else counts
         found = next(play(counts, minute * 60, (EMPTY + end) * 60, [], rules), None)
         window = counts.minutes.between(minute - 60, minute + RISE_MINUTES - 1)
         taken = found.opened // 60 - minute + 1 if found else np.inf
         yield Trial(row, minute, window.scored[row].copy(), window.negative[row].copy(), taken)
+
+
+def swapped_at(counts: Counts, minute: int) -> Counts:
+    """As a bundle that came in at this minute leaves them: none before it counts as scored."""
+    minutes = [part * (np.arange(part.shape[1]) >= minute) for part in counts.minutes[2:]]
+    hours = [part.reshape(len(SLICES), -1, 60).sum(axis=2) for part in minutes]
+    return dataclasses.replace(
+        counts,
+        minutes=Series(0, counts.minutes.conversations, *minutes),
+        hours=Series(0, counts.hours.conversations, *hours),
+    )
+
+
+def false_after_swaps(centre: Centre, seed: int, rules: RuleSettings) -> int:
+    """Incidents in the three days after each change to a bundle that doubles the odds of turning negative."""
+    false, random = 0, np.random.default_rng([seed, 2])
+    for start in random.integers(DAY, 4 * DAY, size=SWAPS).tolist():
+        end = start + 3 * DAY
+        conversations, share = centre.conversations[:end], centre.share[:end]
+        counts = as_counts(conversations, random.binomial(conversations, 2 * share / (1 + share)))
+        changes = play(swapped_at(counts, EMPTY + start), (EMPTY + start) * 60, (EMPTY + end) * 60, [], rules)
+        false += sum(not change.revision for change in changes)
+    return false
 
 
 Rule = Callable[[np.ndarray, np.ndarray, int, int], np.ndarray]
@@ -94,12 +120,14 @@ def best_of(rule: Rule, calm: list[Counts], rises: list[Trial], allowed: int) ->
 
 
 def main(seeds: range, rules: RuleSettings) -> int:
-    calm, rises, false = [], [], 0
+    calm, rises, false, swapped, soon = [], [], 0, 0, []
     for seed in seeds:
         centre = simulate(seed, WEEKS)
         calm.append(counts := as_counts(centre.conversations, centre.negative))
         false += sum(not change.revision for change in play(counts, EMPTY * 60, (EMPTY + WEEKS * WEEK) * 60, [], rules))
         rises += trials(centre, seed, rules)
+        swapped += false_after_swaps(centre, seed, rules)
+        soon += [trial.minutes for trial in trials(centre, seed, rules, after_swap=True)]
 
     weeks, delays = WEEKS * len(seeds), [trial.minutes for trial in rises]
     rows = {"Tonewire": (f"evidence {rules.alert_evidence:g}, rise {rules.alert_rise:g}", false, delays)}
@@ -113,6 +141,11 @@ def main(seeds: range, rules: RuleSettings) -> int:
         median, late = (f"{m:g}" if m < np.inf else "never" for m in np.quantile(taken, [0.5, 0.9], method="higher"))
         table.add_row(name, settings, f"{alerts / weeks:.2f}", median, late, f"{np.isinf(taken).mean():.0%}")
     rich.print(table)
+    print(
+        f"{SWAPS * len(seeds)} changes of bundle raise {swapped} false alerts in their first three days. "
+        f"Of {len(soon)} rises {SWAP_MINUTES} minutes after one, {np.isfinite(soon).mean():.0%} are caught, "
+        f"in a median of {np.median(soon):g} minutes"
+    )
     met = false / weeks < MAX_FALSE_A_WEEK and np.median(delays) <= MAX_MEDIAN_MINUTES
     print(
         f"{'met' if met else 'MISSED'}: {false / weeks:.2f} false alerts a week (limit {MAX_FALSE_A_WEEK}), "

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Self
 
 import msgspec
@@ -11,12 +11,14 @@ from kafka import KafkaConsumer, KafkaProducer
 from tonewire.analytics.alerts.notice import Notice
 from tonewire.analytics.alerts.receivers import Receiver
 from tonewire.streams.settings import KafkaSettings, NoticeSettings
+from tonewire.streams.topic_reader import TopicReader
 from tonewire.streams.topics import BrokerUnavailable, ensure_topic, kafka_errors
 from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
 
 _SESSION_SECONDS = 10
+_LOOK_BACK = 1000
 
 
 class NoticeTopic:
@@ -34,6 +36,17 @@ class NoticeTopic:
 
     def elected(self) -> bool:
         return self._elected
+
+    def last_outage(self) -> Notice | None:
+        """The topic remembers what could not be kept in ClickHouse."""
+        found = []
+        with closing(TopicReader(self._kafka)) as reader:
+            for held in reader.held().values():
+                for record in reader.fetch(held, range(held.end - _LOOK_BACK, held.end)):
+                    with suppress(msgspec.DecodeError):
+                        found.append(msgspec.json.decode(record.value or b"", type=Notice))
+        outages = (notice for notice in found if notice.kind == "unreadable")
+        return max(outages, key=lambda notice: (notice.began, notice.event == "resolved"), default=None)
 
     def __enter__(self) -> Self:
         self._thread.start()

@@ -35,12 +35,13 @@ class Producer:
                 metrics_enabled=False,
             )
 
-    def send(self, turn: Turn) -> int:
+    def send(self, turn: Turn, partition: int | None = None) -> int:
         """Returns the record's size in bytes."""
         assert turn.conversation_id is not None, "pass turns through `addressed` first"
         value = msgspec.json.encode(msgspec.to_builtins(turn) | {ALREADY_READ: 1})
         with kafka_errors(self._settings):
-            receipt = self._producer.send(self._settings.topic, value, key=turn.conversation_id.encode())
+            key = turn.conversation_id.encode()
+            receipt = self._producer.send(self._settings.topic, value, key=key, partition=partition)
         receipt.add_errback(self._failures.append)
         self.sent += 1
         self._unconfirmed_bytes += len(value)

@@ -50,12 +50,30 @@ class _Row(msgspec.Struct, frozen=True):
     live: int
 
 
-def read_counts(database: Database, start: int, end: int) -> Counts:
+class Reign(msgspec.Struct, frozen=True):
+    """From this second on, checks go by the conversations that this bundle labelled."""
+
+    at: int
+    bundle: str
+
+
+def reigns(database: Database, start: int, end: int) -> list[Reign]:
+    """The one that holds at `start`, and each change up to `end`."""
+    found = [Reign(start, "")]
+    for step in database.rows("leading_bundles", Reign, start=start - WINDOW_MINUTES * 60, end=end + 1):
+        if step.at <= start:
+            found = [Reign(start, step.bundle)]
+        elif step.bundle != found[-1].bundle:
+            found.append(step)
+    return found
+
+
+def read_counts(database: Database, start: int, end: int, bundle: str) -> Counts:
     """What checks at any second from `start` to `end` need."""
     first_minute = start // 60 - WINDOW_MINUTES
     firsts = {60: first_minute, 3600: first_minute // 60 - HISTORY_HOURS}
     found = {
-        step: database.rows("slice_counts", _Row, step=step, start=first * step, end=end + 1)
+        step: database.rows("slice_counts", _Row, step=step, start=first * step, end=end + 1, bundle=bundle)
         for step, first in firsts.items()
     }
     slices = sorted({EVERYTHING} | {row.slice for rows in found.values() for row in rows})
@@ -72,7 +90,7 @@ def read_counts(database: Database, start: int, end: int) -> Counts:
         return database.row("overlap", dict[str, float], start=start, end=end, **names)["share"]
 
     def busy_minutes(first: int, last: int) -> list[int]:
-        rows = database.rows("slice_counts", _Row, step=60, start=first * 60, end=last * 60)
+        rows = database.rows("slice_counts", _Row, step=60, start=first * 60, end=last * 60, bundle=bundle)
         return sorted(minute for row in rows if row.slice == EVERYTHING for minute in row.at)
 
     return Counts(slices, series(60), series(3600), overlap, any(row.live for row in found[3600]), busy_minutes)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from tonewire.analytics.alerts.counts import read_counts
+from tonewire.analytics.alerts.counts import read_counts, reigns
 from tonewire.analytics.alerts.courier import Courier
 from tonewire.analytics.alerts.detector import check
 from tonewire.analytics.alerts.incident import read_incidents, write_incidents
@@ -33,7 +33,7 @@ _OUTAGE_SECONDS, _CATCH_UP_SECONDS = 300, 180
 def evaluate(database: Database, rules: RuleSettings, now: int, *, catching_up: bool = False) -> None:
     """One check. Safe to repeat, and to run in two places at once. While `catching_up`, no silence opens."""
     refresh(database)
-    counts = read_counts(database, now, now)
+    counts = read_counts(database, now, now, reigns(database, now, now)[0].bundle)
     if catching_up:
         counts = dataclasses.replace(counts, live=False)
     changes = check(counts, now, read_incidents(database), rules)
@@ -52,6 +52,9 @@ class Evaluator:
     receivers: Sequence[Receiver]
     words: Words
     dashboard: str
+    last_outage: Callable[[], Notice | None] = lambda: None
+    """The latest notice about ClickHouse that any evaluator sent."""
+    _took_over: bool = False
     _on_duty: bool = False
     _started: float = field(default_factory=time.monotonic)
     _last_read: float = field(default_factory=time.time)
@@ -69,6 +72,7 @@ class Evaluator:
 
     def take_turn(self, database: Database) -> float:
         """Returns the seconds until the next."""
+        self._take_over()
         try:
             marks = read_marks(database)
             # With Kafka down nobody is elected, just when the feed falls silent. So anyone steps in for missed checks.
@@ -85,6 +89,19 @@ class Evaluator:
             if receiver.send(replace(notice, event="resolved", resolved=datetime.now(UTC), **over)):
                 del self._warned[receiver]
         return self.check_seconds if self._on_duty else min(self.check_seconds, 2)
+
+    def _take_over(self) -> None:
+        """On being elected: whoever told of an outage may not have lived to see its end."""
+        if not self.elected():
+            self._took_over = False
+        elif not self._took_over:
+            try:
+                notice, self._took_over = self.last_outage(), True
+            except TonewireError as error:
+                log.warning("%s", error)
+                return
+            if notice and notice.event == "opened" and not self._warned:
+                self._warned = dict.fromkeys(self.receivers, notice)
 
     def _catching_up(self, database: Database, marks: Mapping[str, int]) -> bool:
         """What stopped the checks has mostly stopped the workers too, and they are about to store what they missed."""

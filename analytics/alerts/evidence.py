@@ -13,6 +13,7 @@ from tonewire.analytics.baseline import HISTORY_HOURS, KNOWN, Numbers, Usual, us
 _THIN = 200
 """A baseline from fewer conversations also learns from the window itself, up to `_RECENT_MINUTES` ago."""
 _RECENT_MINUTES = 10
+_NEW_HOURS, _ERRORS = 48, 3
 _LEAST_USUAL, _LEAST_RISE = 0.02, 0.1
 """From 1% to 3% is a tripling that nobody should be woken for."""
 
@@ -30,9 +31,16 @@ def weigh(counts: Counts, minute: int, incidents: Sequence[Incident], rise: floa
     frozen = tuple(frozen_spans(incidents, minute // 60 * 3600 + 3599))
     share, seen = _hourly(counts, int(hours[0]), minute // 60, frozen)
 
+    calm = min([minute - _RECENT_MINUTES, *(start // 60 for start, end in frozen if end // 60 >= window.first)])
+    (scored, negative), floor = _sums(window, calm), np.zeros(1)
+    if _is_new_bundle(counts, minute // 60):
+        # One that came in during an incident has no calm past. The slices outside the incident must not stay blind.
+        told = {name for incident in incidents if incident.resolved is None for name in incident.slices}
+        outside = np.array([[name not in told] for name in counts.slices])
+        scored, negative = np.where(outside, _sums(window, minute - _RECENT_MINUTES), _sums(window, calm))
+        # Its baseline knows no rhythm yet, so a rise must also stand out from the last hours.
+        floor = outside * _upper_bound(scored, negative)
     if (thin := seen < _THIN).any():
-        calm = min([minute - _RECENT_MINUTES, *(start // 60 for start, end in frozen if end // 60 >= window.first)])
-        scored, negative = (part[:, : max(calm - window.first, 0)].sum(axis=1, keepdims=True) for part in window[2:])
         share = np.where(thin, (share * (seen + 1) + negative) / (seen + 1 + scored), share)
         seen = seen + thin * scored
     share = share * (seen >= KNOWN)
@@ -42,12 +50,31 @@ def weigh(counts: Counts, minute: int, incidents: Sequence[Incident], rise: floa
             row = counts.slices.index(incident.slices[0])
             share[row] = np.where(thin[row], incident.usual, share[row])
 
-    low = np.clip(share + Usual(share, np.maximum(seen, KNOWN)).error(), _LEAST_USUAL, 0.98)
+    low = np.clip(np.maximum(share + Usual(share, np.maximum(seen, KNOWN)).error(), floor), _LEAST_USUAL, 0.98)
     high = np.clip(np.maximum(rise * share / (1 + (rise - 1) * share), low + _LEAST_RISE), None, 0.999)
     for_negative, for_other = np.log(high / low) * (share > 0), np.log((1 - high) / (1 - low)) * (share > 0)
     hours -= hours[0]
     weights = window.negative * for_negative[:, hours] + (window.scored - window.negative) * for_other[:, hours]
     return Evidence(window, share[:, hours], weights)
+
+
+def _sums(window: Series, end: int) -> Numbers:
+    """The scored and the negative conversations before this minute, each [slices, 1]."""
+    return np.stack([part[:, : max(end - window.first, 0)].sum(axis=1, keepdims=True) for part in window[2:]])
+
+
+def _upper_bound(scored: Numbers, negative: Numbers) -> Numbers:
+    """Of the share, by Agresti and Coull's interval."""
+    share = (negative + _ERRORS**2 / 2) / (scored + _ERRORS**2)
+    bound: Numbers = share + _ERRORS * np.sqrt(share * (1 - share) / (scored + _ERRORS**2))
+    return bound
+
+
+def _is_new_bundle(counts: Counts, hour: int) -> bool:
+    """Conversations came before the first that this bundle scored, and that was lately."""
+    history = counts.hours.between(counts.hours.first, hour)
+    first = int(np.argmax(history.scored[0] > 0))
+    return history.first + first > hour - _NEW_HOURS and bool(history.conversations[0, :first].any())
 
 
 @lru_cache(maxsize=1)

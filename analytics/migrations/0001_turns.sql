@@ -1,6 +1,7 @@
 -- Every statement can be run again: workers may start together, or die halfway through a migration.
 -- A table that holds conversations has a `conversation_key`, a short `old_parts_lifetime` so that deleted rows soon
 -- leave the disk, and a place in analytics/deletion.py.
+-- `min_bytes_for_full_part_storage` packs a small part into one file, which spares each insert twenty fsyncs.
 
 -- A redelivered record is written again. The copies share their key, and the earliest has the highest precedence.
 CREATE TABLE IF NOT EXISTS turn_rows
@@ -38,7 +39,7 @@ CREATE TABLE IF NOT EXISTS turn_rows
 ENGINE = ReplacingMergeTree(precedence)
 PARTITION BY toYYYYMM(time)
 ORDER BY (time, turn_id)
-SETTINGS index_granularity = 1024,
+SETTINGS index_granularity = 1024, min_bytes_for_full_part_storage = 10000000,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 
 -- What catch-up reads, sorted by conversation so that its cost does not grow with the table.
@@ -62,7 +63,7 @@ CREATE TABLE IF NOT EXISTS history_rows
 )
 ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (conversation_id, turn_id)
-SETTINGS index_granularity = 256,
+SETTINGS index_granularity = 256, min_bytes_for_full_part_storage = 10000000,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS history_feed TO history_rows AS

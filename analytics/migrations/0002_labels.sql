@@ -6,6 +6,7 @@ CREATE TABLE IF NOT EXISTS run_rows
     run String,
     bundle String,
     folder Nullable(String),
+    reading String,
     source String,
     spans Array(Tuple(UInt32, UInt64, UInt64)),
     since DateTime64(6, 'UTC'),
@@ -58,7 +59,7 @@ CREATE TABLE IF NOT EXISTS relabel_rows
 )
 ENGINE = ReplacingMergeTree
 PARTITION BY run
-ORDER BY (time, turn_id)
+ORDER BY (time, turn_id, run)
 SETTINGS index_granularity = 1024,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 

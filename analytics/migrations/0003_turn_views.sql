@@ -18,7 +18,7 @@ WHERE conversation_key NOT IN (SELECT conversation_key FROM erasure_rows);
 
 CREATE OR REPLACE VIEW runs AS
 SELECT
-    run, if(s.state = '', 'unfinished', s.state) AS state, bundle, folder, source, spans, since, until,
+    run, if(s.state = '', 'unfinished', s.state) AS state, bundle, folder, reading, source, spans, since, until,
     r.written_at AS started, greatest(s.changed, started) AS changed
 FROM run_rows AS r FINAL
 LEFT JOIN (

@@ -1,4 +1,5 @@
 -- For everything, each queue and each top intent: the conversations that started in each step of time.
+-- Only one bundle's count as scored, since each has a usual share of its own.
 SELECT
     slice,
     groupArray(at) AS at,
@@ -11,7 +12,9 @@ FROM (
     FROM (
         SELECT
             intDiv(toUnixTimestamp(started), {step:UInt32}) AS at, queue, top_intent,
-            count() AS conversations, countIf(is_scored) AS scored, countIf(is_negative) AS negative,
+            count() AS conversations,
+            countIf(is_scored AND bundle = {bundle:String}) AS scored,
+            countIf(is_negative AND bundle = {bundle:String}) AS negative,
             max(written_at < started + INTERVAL 10 MINUTE) AS live
         FROM summaries
         WHERE started >= toDateTime({start:UInt32}) AND started < toDateTime({end:UInt32})

@@ -3,7 +3,7 @@ SELECT run, mark, toUnixTimestamp64Micro(m.at) AS after, toUnixTimestamp64Micro(
 FROM (
     SELECT run, until, concat('run ', run, ' ', state, ' ', toString(changed)) AS mark
     FROM runs
-    WHERE state IN ('promoted', 'undone')
+    WHERE state IN ('promoted', 'undone') AND ({run:String} = '' OR run = {run:String})
 ) AS r
 LEFT JOIN marks AS m ON m.name = r.mark
 WHERE m.at < r.until

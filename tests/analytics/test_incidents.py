@@ -1,14 +1,17 @@
 import time
+from functools import partial
 
 import numpy as np
 import pytest
 
 from tests.rig.command import json_lines, tonewire
+from tests.rig.database import ask
 from tests.rig.stories import DAY, HOUR, MONDAY, crowd, customer, keep, story
 from tonewire.analytics.alerts.backtest import backtest
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.alerts.incident import read_incidents, write_incidents
 from tonewire.analytics.baseline import usual_share
+from tonewire.analytics.runs import finish, promote
 from tonewire.analytics.settings import RuleSettings
 
 RULES = RuleSettings()
@@ -147,3 +150,44 @@ def test_a_backtest_shows_what_the_settings_would_have_sent_and_stores_nothing(s
     strict = tonewire("alerts", "backtest", "--alert-evidence", 500, **where)
     assert (strict.stdout, "0 incidents" in strict.stderr) == ("", True)
     assert read_incidents(store.database) == []
+
+
+def test_a_bundle_that_finds_more_pages_no_one_and_a_true_rise_half_an_hour_later_does(store):
+    swap, rise = NOON + 180, NOON + 33 * 60
+    keener = partial(crowd, bundle="keener")
+    shifted = keener(swap, 60, 10, 0.35, "orders"), keener(swap, 30, 10, 0.35, "billing")
+    keep(store, calm(NINE, 183), *shifted, keener(rise, 30, 10, 0.8, "billing"))
+    for now in range(swap, rise, 300):
+        evaluate(store.database, RULES, now)
+    assert read_incidents(store.database) == []
+    ((incident, _),) = sent(store, NOON - HOUR, swap + HOUR)
+    assert (incident.slices[0][1], rise < incident.opened < rise + 600) == ("billing", True)
+
+
+def test_a_change_of_bundle_during_an_incident_neither_ends_it_nor_hides_another(store):
+    swap, rise = NOON + HOUR, NOON + 2 * HOUR
+    before = calm(NINE, 180), calm(NOON, 60, ("orders", "technical")), crowd(NOON, 60, 4, 0.5, "billing")
+    later = partial(crowd, bundle="next")
+    after = later(swap, 90, 4, 0.5, "billing"), later(swap, 60, 10, 0.2, "orders"), later(rise, 30, 10, 0.7, "orders")
+    keep(store, *before, *after)
+    found = [
+        (incident.slices[0][1], incident.opened > rise, event) for incident, event in sent(store, NOON, rise + 1800)
+    ]
+    assert found == [("billing", False, "opened"), ("orders", True, "opened")]
+
+
+def test_promoting_a_run_that_finds_far_more_in_the_last_hour_pages_no_one(store):
+    keep(store, calm(NINE, 240))
+    database, turn = store.database, "conversation_id, conversation_key, turn_id, time"
+    database.command(
+        f"INSERT INTO relabel_rows ({turn}, run, bundle, sentiment) SELECT {turn}, 'r', 'keener', "
+        f"if(cityHash64(turn_id) % 2, 'negative', 'neutral') FROM turn_rows WHERE time >= {NOON}"
+    )
+    database.command(f"INSERT INTO run_rows (run, since, until) SELECT 'r', toDateTime({NOON}), now()")
+    finish(database, "r")
+    promote(database, "r", lambda *_: None)
+    assert ask(store, f"SELECT avg(is_negative) > 0.4 AS up FROM summaries WHERE started >= {NOON}") == [{"up": 1}]
+    keep(store, calm(NOON + HOUR, 20))
+    for minutes in (59, 65, 79):
+        evaluate(database, RULES, NOON + minutes * 60)
+    assert read_incidents(database) == []

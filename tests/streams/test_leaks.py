@@ -66,9 +66,9 @@ def test_the_answer_to_an_unreadable_question_is_masked_with_or_without_a_crash(
     assert tables_with(store, '"4821"', "Fox") == set()
 
 
-def test_no_notice_page_or_export_holds_a_raw_value(delivery, store, dashboard):
+def test_no_notice_page_or_export_holds_a_raw_value(delivery, store, dashboard, labeller):
     now, card, email = int(time.time()), "5555 5555 5555 4444", "bluefox@example.com"
-    keep(store, crowd(now - HOUR, 50, 5, 0.05, "billing"))
+    keep(store, crowd(now - HOUR, 50, 5, 0.05, "billing", bundle=labeller.bundle))
     lines = [
         ("customer", f"This is terrible, I am furious! Zapay charged {card} twice. Useless. Write to {email}."),
         ("agent", "What is your password?"),

@@ -1,0 +1,1 @@
+ALTER TABLE relabel_rows DROP PARTITION tuple({run:String})

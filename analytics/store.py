@@ -156,7 +156,7 @@ class Store:
 
 
 def read_standing(database: Database, keys: Iterable[int]) -> Standing:
-    facts = [fact for lot in list(in_lots(keys)) or [[]] for fact in database.rows("standing_rows", _Fact, keys=lot)]
+    facts = [fact for lot in list(in_lots(keys)) or [[]] for fact in database.rows("standing", _Fact, keys=lot)]
     facts.sort(key=lambda fact: fact.at)
     last = {fact.kind: fact for fact in facts}
     days = last["days"].value if "days" in last else 0

@@ -3,11 +3,13 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 FOLDERS := transcripts models analytics streams training app
 JOBS ?= 4
+COMPOSE ?= docker compose
 
 # uv installs no bytecode, so with this set every command would compile its libraries again, which doubles its start.
 unexport PYTHONDONTWRITEBYTECODE
+export ORT_DISABLE_TELEMETRY = 1
 
-.PHONY: demo test lint bench starter
+.PHONY: demo test lint check-deploy bench starter
 
 demo: .venv/serving
 	$(BIN)/tonewire demo $(ARGS)
@@ -22,6 +24,13 @@ lint: .venv/developing
 	@for folder in $(FOLDERS); do ln -sfn ../../../$$folder build/links/tonewire/$$folder; done
 	$(BIN)/mypy -p tonewire
 	PYTHONPATH=build/links $(BIN)/lint-imports --no-logo
+
+# Needs promtool, kubectl and Docker's client, but starts nothing.
+check-deploy:
+	promtool check config deploy/prometheus/prometheus.yml
+	promtool test rules deploy/prometheus/rules.test.yml
+	for overlay in base cpu gpu; do kubectl kustomize deploy/kubernetes/$$overlay >/dev/null || exit; done
+	$(COMPOSE) --file deploy/compose.yaml config --no-interpolate --quiet
 
 bench: .venv/developing
 	$(BIN)/python -m benchmarks.$(or $(NAME),worker) $(DATA) $(ARGS)

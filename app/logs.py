@@ -13,6 +13,8 @@ import msgspec
 
 from tonewire.transcripts.errors import TonewireError
 
+log = logging.getLogger(__name__)
+
 
 class LogSettings(msgspec.Struct, frozen=True):
     log_format: Annotated[Literal["text", "json"], msgspec.Meta(description="json writes one object a line.")] = "text"
@@ -42,7 +44,9 @@ class _Lines(logging.Formatter):
         """A library's line keeps its words and numbers. The objects in it, and further lines, may be records."""
         if self.settings.log_error_messages:
             return record.getMessage()
-        ours = record.name.partition(".")[0] == "tonewire" and "site-packages" not in record.pathname
+        # The name is not enough, since Faust logs under the module of our subclasses.
+        module = sys.modules.get(record.name) if record.name.startswith("tonewire.") else None
+        ours = module is not None and module.__file__ == record.pathname
 
         def safe(value: object) -> object:
             if isinstance(value, BaseException):
@@ -99,12 +103,12 @@ def start(timestamps: bool) -> None:
 
 def tell(message: object) -> None:
     level = logging.ERROR if isinstance(message, Exception) else logging.INFO
-    logging.getLogger("tonewire").log(level, "%s", message)
+    log.log(level, "%s", message)
 
 
 def _crashed(error: BaseException | None) -> None:
     if not isinstance(error, SystemExit):
-        logging.getLogger("tonewire").critical("unexpected error", exc_info=error)
+        log.critical("unexpected error", exc_info=error)
 
 
 def _encodable(value: object) -> object:

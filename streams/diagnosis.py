@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from aiokafka import errors as refusals
 from aiokafka.conn import create_conn
@@ -22,17 +23,10 @@ def explain(settings: KafkaSettings, error: Exception) -> str:
         return f"{kafka} denied access ({error.message}); docs/security.md lists the rights that Tonewire needs"
     if isinstance(error, errors.BrokerResponseError) and not isinstance(error, errors.SaslAuthenticationFailedError):
         return f"Kafka refused topic {settings.topic}: {error.message}"
-    try:
-        fault = probe(settings, settings.servers()[0])
-    except (OSError, OverflowError, ValueError):
-        return f"cannot reach {kafka}; check that it runs, and --broker"
-    if fault := fault or (settings.kafka_user and _try_login(settings)):
-        return f"{kafka} {fault}"
-    login = "takes SASL logins" if settings.kafka_user else "needs no --kafka-user"
-    return (
-        f"{kafka} takes connections but did not answer; check that this listener {login}, "
-        "and that its advertised.listeners can be reached from here"
-    )
+    for server in settings.servers():
+        with suppress(OSError, OverflowError, ValueError):
+            return f"Kafka at {server} {probe(settings, server) or _try_login(settings, server) or _silence(settings)}"
+    return f"cannot reach {kafka}; check that it runs, and --broker"
 
 
 def probe(settings: KafkaSettings, server: str) -> str | None:
@@ -64,11 +58,13 @@ def _refusal(secured: ssl.SSLSocket) -> str | None:
     return "turned this client's certificate down, or wants one; check --kafka-cert and --kafka-key"
 
 
-def _try_login(settings: KafkaSettings) -> str | None:
+def _try_login(settings: KafkaSettings, server: str) -> str | None:
     """With aiokafka, since kafka-python drops a refusal when the broker hangs up right after it."""
+    if not settings.kafka_user:
+        return None
 
     async def log_in() -> None:
-        host, port = _host_and_port(settings.servers()[0])
+        host, port = _host_and_port(server)
         (await create_conn(host, port, request_timeout_ms=10_000, **settings.security_options())).close()
 
     mechanism = settings.kafka_mechanism
@@ -82,6 +78,14 @@ def _try_login(settings: KafkaSettings) -> str | None:
     except (refusals.KafkaError, OSError):
         pass
     return None
+
+
+def _silence(settings: KafkaSettings) -> str:
+    login = "takes SASL logins" if settings.kafka_user else "needs no --kafka-user"
+    return (
+        f"takes connections but did not answer; check that this listener {login}, "
+        "and that its advertised.listeners can be reached from here"
+    )
 
 
 def _host_and_port(server: str) -> tuple[str, int]:

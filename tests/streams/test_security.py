@@ -108,6 +108,7 @@ def test_an_incident_is_announced_with_every_link_secured_and_nothing_private_in
 
     with closing(KafkaConsumer(topic, bootstrap_servers=kafka.plain, auto_offset_reset="earliest")) as consumer:
         assert json.loads(next(consumer).value)["event"] == "opened"
+    assert "reading partitions [0, 1, 2," in worker.log()
     logs = worker.log() + alerts.log()
     assert {tuple(json.loads(line)) for line in logs.splitlines()} == {("time", "level", "logger", "message")}
     assert not [word for word in ("s3cret", "furious", "invoice") if word in logs + doctor.stdout + doctor.stderr]
@@ -118,6 +119,7 @@ def test_each_mistake_is_named_within_seconds(ways, kafka, certificates):
     mistakes = [
         (login | {"kafka_password": "wrong-s3cret"}, "refused the login"),
         (ways["PLAIN"] | {"kafka_password": "wrong-s3cret"}, "refused the login"),
+        (login | {"kafka_password": "wrong", "broker": f"127.0.0.1:{free_port()},{kafka.login}"}, "refused the login"),
         (ways["PLAIN"] | {"kafka_user": "guest"}, "denied access"),
         (ways["login without TLS"] | {"kafka_mechanism": "PLAIN"}, "takes no login by PLAIN"),
         (login | {"broker": kafka.tls}, "takes no login"),

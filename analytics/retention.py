@@ -36,6 +36,8 @@ def expire(database: Database) -> None:
         return
     horizon = int(seconds * SECOND)
     database.command(query_text("account_expired"), horizon=horizon)
+    if holds(database, "history_rows", "is_expired", column="time", horizon=horizon):  # Any may count its words.
+        delete(database, "snapshot_rows", "is_expired", column="written_at", horizon=read_marks(database)["now"])
     for table in ("turn_rows", "history_rows", "relabel_rows", "correction_rows"):
         delete(database, table, "is_expired", column="time", horizon=horizon)
     if holds(database, "summary_rows", "is_expired", column="started", horizon=horizon):

@@ -77,6 +77,14 @@ class Stored(msgspec.Struct, frozen=True):
         return Entry(turn, bytes.fromhex(self.turn_id), self.awaiting)
 
 
+class Snapshot(msgspec.Struct, frozen=True):
+    """A conversation's state after so many turns."""
+
+    conversation_id: str
+    turns: int
+    state: bytes
+
+
 class Standing(msgspec.Struct, frozen=True):
     """What other processes have done that a writer must honour."""
 
@@ -133,6 +141,17 @@ class Store:
     def history(self, conversations: Collection[str]) -> list[Stored]:
         """Their turns, each conversation's in the order of arrival."""
         return self.database.rows("history", Stored, conversations=list(conversations))
+
+    def snapshots(self, conversations: Collection[str], maker: str) -> list[Snapshot]:
+        """The furthest of each, of those that this version of the models and the code has made."""
+        return self.database.rows("snapshots", Snapshot, conversations=list(conversations), maker=maker)
+
+    def write_snapshots(self, snapshots: Sequence[Snapshot], maker: str) -> None:
+        """Leaves out the erased. It asks even if there are none, so that the caller hears of an outage."""
+        erased = self.standing([snapshot.conversation_id for snapshot in snapshots]).erased
+        keyed = ((self._key_of(snapshot.conversation_id), snapshot) for snapshot in snapshots)
+        rows = (asdict(each) | {"conversation_key": key, "maker": maker} for key, each in keyed if key not in erased)
+        self.database.insert("snapshot_rows", rows)
 
     def standing(self, conversations: Iterable[str]) -> Standing:
         return read_standing(self.database, map(self._key_of, conversations))

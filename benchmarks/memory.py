@@ -49,7 +49,7 @@ def one_long(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Row
     worker.terminate()
     worker.wait()
     seconds = feed.backlog(islice(long, 1), [pipeline.start_worker()])[0]
-    yield "rebuilding it after a restart, while other turns wait", f"{seconds:.1f} s", "", True
+    yield "catching it up after a restart, while other turns wait", f"{seconds:.1f} s", "", True
 
 
 def restart(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows:
@@ -57,8 +57,9 @@ def restart(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows
     settings = {"session_timeout_s": DEFAULTS.session_timeout_s}
     worker, feed, at_once = pipeline.start_worker(**settings), Feed(pipeline), int(AT_ONCE * scale)
     turns = centre(scripts, at_once)
-    feed.backlog(islice(turns, 30 * at_once), [worker])  # Until the conversations are at every stage.
+    feed.backlog(islice(turns, 20 * at_once), [worker])  # Until the conversations are at every stage.
     with feed.flowing(turns, RATE):
+        time.sleep(60 * scale)
         for name, number in (("SIGTERM", signal.SIGTERM), ("kill -9", signal.SIGKILL)):
             time.sleep(5)
             start = time.monotonic()

@@ -1,28 +1,36 @@
 """The conversations that a worker has in memory, and catching them up from their stored turns."""
 
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
 from itertools import groupby
 
+import cramjam
 import msgspec
 from msgspec.structs import replace
 
-from tonewire.analytics.store import Store
+from tonewire.analytics.store import Snapshot, Store, Stored
 from tonewire.models.batching import by_size
 from tonewire.models.conversation import Conversation
 from tonewire.models.labeller import BATCH_CHARACTERS, BATCH_TURNS, Labeller
 from tonewire.streams.records import Arrival
-from tonewire.transcripts.entry import ID_BYTES, Entry
+from tonewire.transcripts.entry import ID_BYTES
 
 _NAMES_AT_ONCE = 512
 """Bounds how much history is in memory after a restart."""
 _NAME_BYTES_AT_ONCE = 48_000
 """With quotes and escapes, under the 128 KiB that a ClickHouse server allows for a query's parameter."""
+_TURNS_BETWEEN_SNAPSHOTS = 4
+_SNAPSHOTS_AT_ONCE, _SNAPSHOT_BYTES_AT_ONCE = 1000, 3 * 2**20
+"""Bound what snapshots cost under load. The rest wait, and at worst a catch-up encodes more."""
+
+_VERSION = version("tonewire")
+_decode = msgspec.msgpack.Decoder(Conversation).decode
 
 
 class _Held(msgspec.Struct, frozen=True, gc=False):
-    state: Conversation
+    state: bytes
     assignment: int
     partition: int
     offset: int
@@ -31,22 +39,25 @@ class _Held(msgspec.Struct, frozen=True, gc=False):
 
 
 class OpenConversations:
-    """ClickHouse is the state's only durable home, so dropping any of this costs time and never a label."""
+    """The stored turns are the state's only true home, so dropping any of this costs time and never a label.
+
+    `on_work` is called now and again during a long catch-up.
+    """
 
     def __init__(
         self, labeller: Labeller, store: Store, limit: int, idle_seconds: float, on_work: Callable[[], None]
     ) -> None:
-        """`on_work` is called now and again during a long catch-up."""
         self._labeller, self._store, self._on_work = labeller, store, on_work
         self._limit, self._idle_seconds = limit, idle_seconds
         self._held: OrderedDict[str, _Held] = OrderedDict()
+        self._unsaved: dict[str, None] = {}
 
     def __len__(self) -> int:
         return len(self._held)
 
     def catch_up(self, arrivals: Sequence[Arrival], assignment: int) -> dict[str, Conversation]:
         """Each conversation as it stood just before these records. Blocks, and may raise `StoreUnavailable`."""
-        states: dict[str, Conversation] = {}
+        current: dict[str, _Held] = {}
         behind: set[str] = set()
         first_offsets: dict[tuple[str, int], int] = {}
         for arrival in arrivals:
@@ -58,43 +69,81 @@ class OpenConversations:
                 and (held.assignment, held.partition) == (assignment, place.partition)
                 and held.offset < place.offset
             ):
-                states[name] = held.state
+                current[name] = held
             else:
                 behind.add(name)
 
+        states = {name: _unpacked(held.state) for name, held in current.items()}
         for names in by_size(behind, lambda name: len(name.encode()) + 4, _NAMES_AT_ONCE, _NAME_BYTES_AT_ONCE):
             states |= self._rebuild(names, first_offsets)
         return states
 
-    def _rebuild(self, names: Sequence[str], first_offsets: Mapping[tuple[str, int], int]) -> dict[str, Conversation]:
-        states = dict.fromkeys(names, Conversation())
-        missed: list[Entry] = []
-        due: dict[str, int] = {}
-        for name, rows in groupby(self._store.history(names), key=lambda row: row.conversation_id):
-            # Rows from this batch on are left out, so a redelivered record is simply labelled and written again.
-            kept = [r for r in rows if r.offset < first_offsets.get((r.source, r.partition), r.offset + 1)]
-            earlier, due[name] = [row.entry() for row in kept], kept[-1].position + 1 if kept else 0
-            if (held := self._held.get(name)) and b"".join(entry.id for entry in earlier).startswith(held.state.seen):
-                states[name] = held.state
-            missed += earlier[states[name].turns :]
-        for entries in by_size(missed, lambda entry: len(entry.turn.text), BATCH_TURNS, BATCH_CHARACTERS):
-            states |= self._labeller.advance(entries, states)[1]
-            self._on_work()
-        for name, state in states.items():
-            # Expired turns keep their positions, or the next turn would be sorted before stored ones.
-            if (expired := due.get(name, 0) - state.turns) > 0:
-                states[name] = replace(state, seen=state.seen + bytes(ID_BYTES * expired))
-        return states
-
     def keep(self, states: Mapping[str, Conversation], arrivals: Sequence[Arrival], assignment: int) -> None:
-        now = time.monotonic()
+        now, added = time.monotonic(), Counter(arrival.conversation_id for arrival in arrivals)
         for name, place in {arrival.conversation_id: arrival.place for arrival in arrivals}.items():
-            self._held[name] = _Held(states[name], assignment, place.partition, place.offset, now)
+            self._held[name] = _Held(_packed(states[name]), assignment, place.partition, place.offset, now)
             self._held.move_to_end(name)
+            if states[name].turns % _TURNS_BETWEEN_SNAPSHOTS < added[name]:
+                self._unsaved.pop(name, None)
+                self._unsaved[name] = None
         self.evict()
 
     def evict(self) -> None:
         """Drops those that are idle or over the limit, the longest silent first."""
         oldest = time.monotonic() - self._idle_seconds
         while self._held and (len(self._held) > self._limit or next(iter(self._held.values())).kept_at < oldest):
-            self._held.popitem(last=False)
+            self._unsaved.pop(self._held.popitem(last=False)[0], None)
+
+    def save(self) -> None:
+        """Writes some of the snapshots that are due, the latest first. Blocks, and may raise `StoreUnavailable`."""
+        due = ((name, self._held[name].state) for name in reversed(self._unsaved))
+        lot = next(by_size(due, lambda each: len(each[1]), _SNAPSHOTS_AT_ONCE, _SNAPSHOT_BYTES_AT_ONCE), [])
+        self._store.write_snapshots([Snapshot(name, _unpacked(state).turns, state) for name, state in lot], self._maker)
+        for name, _ in lot:
+            del self._unsaved[name]
+
+    @property
+    def _maker(self) -> str:
+        return f"{self._labeller.bundle}/{_VERSION}"
+
+    def _rebuild(self, names: Sequence[str], first_offsets: Mapping[tuple[str, int], int]) -> dict[str, Conversation]:
+        # Rows from this batch on are left out, so a redelivered record is simply labelled and written again.
+        rows = (
+            r for r in self._store.history(names) if r.offset < first_offsets.get((r.source, r.partition), r.offset + 1)
+        )
+        earlier = {name: list(own) for name, own in groupby(rows, key=lambda row: row.conversation_id)}
+        states = dict.fromkeys(names, Conversation()) | self._head_starts(earlier)
+        missed = [row.entry() for name, own in earlier.items() for row in own[states[name].turns :]]
+        for entries in by_size(missed, lambda entry: len(entry.turn.text), BATCH_TURNS, BATCH_CHARACTERS):
+            states |= self._labeller.advance(entries, states)[1]
+            self._on_work()
+        for name, own in earlier.items():
+            # Expired turns keep their positions, or the next turn would be sorted before stored ones.
+            if (expired := own[-1].position + 1 - states[name].turns) > 0:
+                states[name] = replace(states[name], seen=states[name].seen + bytes(ID_BYTES * expired))
+        return states
+
+    def _head_starts(self, earlier: Mapping[str, Sequence[Stored]]) -> dict[str, Conversation]:
+        """The furthest state, from memory or a snapshot, whose turns are exactly the first of these."""
+        starts = dict.fromkeys(earlier, Conversation())
+
+        def consider(name: str, state: Conversation) -> None:
+            ids = "".join(row.turn_id for row in earlier[name][: state.turns])
+            if state.turns > starts[name].turns and ids == state.seen.hex():
+                starts[name] = state
+
+        for name in filter(self._held.__contains__, earlier):
+            consider(name, _unpacked(self._held[name].state))
+        if far := [name for name, own in earlier.items() if len(own) - starts[name].turns >= _TURNS_BETWEEN_SNAPSHOTS]:
+            for snapshot in self._store.snapshots(far, self._maker):
+                consider(snapshot.conversation_id, _unpacked(snapshot.state))
+        return starts
+
+
+def _packed(state: Conversation) -> bytes:
+    """The bags of words are mostly zeros."""
+    return bytes(cramjam.lz4.compress_block(msgspec.msgpack.encode(state)))
+
+
+def _unpacked(state: bytes) -> Conversation:
+    return _decode(cramjam.lz4.decompress_block(state))

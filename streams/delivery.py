@@ -76,9 +76,9 @@ class Delivery:
         return turns, skipped
 
     async def rest(self) -> None:
-        """Between batches, so that a quiet topic also frees memory and notices an outage."""
+        """Now and again between batches. On a quiet topic, this is also what frees memory and notices an outage."""
         self.conversations.evict()
-        await self._until_done(lambda: self._store.standing([]))
+        await self._until_done(self.conversations.save)
 
     async def report(self, lost: Lost) -> int:
         """Stores what is news in it, and returns how many offsets that is."""

@@ -11,6 +11,9 @@ import pytest
 from tests.rig.database import ask
 from tests.rig.records import deliver, records
 from tonewire.analytics.database import StoreUnavailable
+from tonewire.analytics.erasure import entomb, sweep
+from tonewire.analytics.retention import expire, set_retention
+from tonewire.analytics.settings import RetentionSettings
 from tonewire.streams.delivery import Delivery
 
 
@@ -38,6 +41,8 @@ def test_labels_survive_redelivery_reassignment_resends_and_eviction(labeller, s
         delivered, _ = deliver(worker, batch)
         assert all(each.labelled.label == expected[each.labelled.entry.id] for each in delivered)
         offset += len(batch)
+        if chance.random() < 0.5:
+            asyncio.run(worker.rest())
         if chance.random() < 0.4:
             offset = max(0, offset - chance.randint(0, 20))
             if (successor := chance.choice(workers)) is not worker:
@@ -167,3 +172,37 @@ def test_an_idle_conversation_leaves_memory_and_comes_back_with_its_context(labe
     assert len(delivery.conversations) == 0
     deliver(delivery, log[3:])
     assert stored_scores(store) == scores(labeller.stream(story))
+
+
+def test_a_snapshot_spares_encoding_unless_it_is_ahead_of_the_record(delivery, labeller, store, turns, monkeypatch):
+    story = [msgspec.structs.replace(turn, conversation_id="c", message_id=f"{n}") for n, turn in enumerate(turns[:12])]
+    log, expected = records(story), scores(labeller.stream(story))
+    deliver(delivery, log[:8])
+    asyncio.run(delivery.rest())
+    deliver(delivery, log[8:10])
+    advance, encoded = labeller.advance, []
+    monkeypatch.setattr(labeller, "advance", lambda new, states: encoded.append(len(new)) or advance(new, states))
+    for first, caught_up in ((10, 2), (6, 6)):
+        delivered, _ = deliver(Delivery(labeller, store, 10), log[first:])
+        assert scores(each.labelled for each in delivered) == expected[first:]
+        assert encoded[-2] == caught_up
+
+
+def test_no_snapshot_outlives_an_erasure_or_the_expiry_of_a_turn(delivery, store):
+    def saved():
+        asyncio.run(delivery.rest())
+        return {row["conversation_id"] for row in ask(store, "SELECT conversation_id FROM snapshot_rows")}
+
+    def chat(name, first):
+        deliver(delivery, records([{"conversation_id": name, "role": "agent", "text": "hi"}] * 4, first=first))
+
+    chat("kept", 0)
+    chat("saved", 4)
+    assert saved() == {"kept", "saved"}
+    chat("unsaved", 8)
+    list(entomb(store, ["saved", "unsaved"]))
+    sweep(store.database)
+    assert saved() == {"kept"}
+    set_retention(store.database, RetentionSettings(retention_days=1))
+    expire(store.database)
+    assert saved() == set()

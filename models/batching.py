@@ -39,11 +39,12 @@ def by_length(pieces: Sequence[Sequence[int]], token_budget: int, step: int) -> 
             yield indices[start : start + rows], width
 
 
-def pad(pieces: Sequence[Sequence[int]], width: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Token ids and their mask, each [pieces, width]."""
-    mask = np.arange(width) < np.array([len(piece) for piece in pieces])[:, None]
+def pad(pieces: Sequence[Sequence[int]], width: int, rows: int = 0) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Token ids and their mask, each [rows or pieces, width]. A row with no piece holds one token."""
+    spare = max(0, rows - len(pieces))
+    mask = np.arange(width) < np.array([*map(len, pieces), *[1] * spare])[:, None]
     ids = np.zeros(mask.shape, np.int64)
-    ids[mask] = list(chain.from_iterable(pieces))
+    ids[mask] = np.fromiter(chain(*pieces, [0] * spare), np.int64)
     return ids, mask.astype(np.int64)
 
 

@@ -44,6 +44,17 @@ class Topics(msgspec.Struct, frozen=True):
     agent: list[list[str]]
 
 
+class EncoderShape(msgspec.Struct, frozen=True):
+    layers: int
+    width: int
+    heads: int
+    head_width: int
+    inner_width: int
+    embedding_width: int
+    positions: int
+    epsilon: float
+
+
 class SentimentShape(msgspec.Struct, frozen=True):
     """Enough to build the networks again around the graphs' weights, and train them on."""
 

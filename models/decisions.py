@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tonewire.models.bundle import FaqTask, IntentTask, SentimentTask
+from tonewire.models.engines.engine import Floats
 from tonewire.models.label import SENTIMENTS, Intent, Sentiment
-from tonewire.models.runtime import Floats
 
 Doubles = NDArray[np.float64]
 

@@ -13,9 +13,11 @@ from tonewire.models.batching import by_size, waves
 from tonewire.models.bundle import TOKENIZER, load_bundle
 from tonewire.models.conversation import Conversation
 from tonewire.models.decisions import IntentTree, clearest, matches, moods, strongest
+from tonewire.models.engines.choice import open_engine
+from tonewire.models.engines.engine import Floats
 from tonewire.models.label import SENTIMENTS, Label, Labelled
 from tonewire.models.reader import CUSTOMER, Reader, Reading
-from tonewire.models.runtime import Floats, Runtime
+from tonewire.models.runtime import Runtime
 from tonewire.models.settings import Device
 from tonewire.models.shelf import Shelf
 from tonewire.models.words import add_words
@@ -50,7 +52,7 @@ class Labeller:
         self._topics = [", ".join(words[:_TOPIC_NAME_WORDS]) for words in about.topics.overall]
         self._tree = about.intent and IntentTree(about.intent)
         self.reader = Reader(loaded.content[TOKENIZER].decode(), about.words, about.languages, about.piece_tokens)
-        self.runtime = Runtime(loaded, device, threads)
+        self.runtime = Runtime(loaded, open_engine(loaded, device, threads))
         self.device = self.runtime.device
         log.info("bundle %s on %s", self.bundle, self.device)
 

@@ -1,6 +1,8 @@
 """From a redacted turn to the networks' inputs. Training and serving both read through this."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import msgspec
 from tokenizers import Tokenizer
@@ -14,6 +16,7 @@ CUSTOMER, AGENT = 0, 1
 
 _UNKNOWN_TOKENS = ("<unk>", "[UNK]")
 _MIN_KNOWN_SHARE = 0.5
+_REMEMBERED_WORDS, _LONGEST_REMEMBERED = 50_000, 40
 _STRAIGHT_QUOTES = str.maketrans("‘’´“”", "'''\"\"")
 
 
@@ -22,6 +25,13 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
     pieces: list[list[int]]
     """Token ids, with the encoder's special tokens around each piece."""
     words: list[int]
+
+
+class _Spelling(NamedTuple):
+    ids: list[int]
+    words: list[str]
+    known: list[int]
+    """Places in the topics' vocabulary."""
 
 
 class Reader:
@@ -39,27 +49,47 @@ class Reader:
         self.room = piece_tokens - len(self.opening) - len(self.closing)
         self._vocabulary = Vocabulary(words)
         self._languages = {*languages, None}
+        self._remembered = lru_cache(_REMEMBERED_WORDS)(self._spell_word)
+        self.forget = self._remembered.cache_clear
 
     def read(self, turn: Turn) -> Reading | None:
         """None for a turn that the models cannot judge. It gets no score and leaves the context as it was."""
         if turn.role == "system" or declared_language(turn.language) not in self._languages:
             return None
-        text = turn.text if turn.text.isascii() else turn.text.translate(_STRAIGHT_QUOTES)
-        words = split_words(text)
+        ids, words, known = self._spell(turn.text)
         if not words or detected_language(words) not in self._languages:
             return None
-        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
         if not ids or (not self._unknown.isdisjoint(ids) and self._foreign_script(words)):
             return None
         # Pieces of equal size, so that the last is never a few tokens without their sentence.
         size = -(-len(ids) // -(-len(ids) // self.room))
         pieces = [self.opening + ids[start : start + size] + self.closing for start in range(0, len(ids), size)]
-        return Reading(CUSTOMER if turn.role == "customer" else AGENT, pieces, self._vocabulary.find(words))
+        return Reading(CUSTOMER if turn.role == "customer" else AGENT, pieces, known)
+
+    def inside(self, piece: list[int]) -> list[int]:
+        """Without the special tokens around it."""
+        return piece[len(self.opening) : len(piece) - len(self.closing)]
 
     def count_tokens(self, text: str) -> tuple[int, int]:
         """All of them, and those that the vocabulary lacks."""
-        ids = self._tokenizer.encode(text.translate(_STRAIGHT_QUOTES), add_special_tokens=False).ids
+        ids = self._spell(text).ids
         return len(ids), sum(token in self._unknown for token in ids)
+
+    def _spell(self, text: str) -> _Spelling:
+        """Word by word, since looking up a word that was met before is ten times as fast as the tokenizer."""
+        ids, words, known = spelling = _Spelling([], [], [])
+        for word in text.split():
+            found = self._remembered(word) if len(word) <= _LONGEST_REMEMBERED else self._spell_word(word)
+            ids += found[0]
+            words += found[1]
+            known += found[2]
+        return spelling
+
+    def _spell_word(self, word: str) -> _Spelling:
+        words = split_words(word := word.translate(_STRAIGHT_QUOTES))
+        # The space is part of a word's first token for some tokenizers, and nothing to the others.
+        ids = self._tokenizer.encode(f" {word}", add_special_tokens=False).ids
+        return _Spelling(ids, words, self._vocabulary.find(words))
 
     def _foreign_script(self, words: Sequence[str]) -> bool:
         """Catches text too short for the detector: most of its letters are not in the encoder's vocabulary."""

@@ -1,7 +1,7 @@
 """Running a bundle's graphs."""
 
-import io
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,23 +10,13 @@ from numpy.typing import NDArray
 from tonewire.models import bundle as layout
 from tonewire.models.batching import by_length, pad
 from tonewire.models.bundle import Bundle, InvalidBundle
-from tonewire.models.reader import AGENT, CUSTOMER
-from tonewire.models.sessions import open_encoder, open_graph
-from tonewire.models.settings import Device
+from tonewire.models.engines.engine import HEADS, Engine, Floats, Integers, OutOfMemory
+from tonewire.models.engines.graph import Graph
+from tonewire.models.reader import CUSTOMER
 
-Floats = NDArray[np.float32]
-Integers = NDArray[np.int64]
+log = logging.getLogger(__name__)
+
 Pieces = Sequence[Sequence[int]]
-
-
-class _Shape(NamedTuple):
-    token_budget: int
-    width_step: int
-
-
-# A CPU wants its work in cache and pays for every padded token. A GPU wants few, large runs.
-_CUSTOMER_SHAPES = {"cpu": _Shape(512, 2), "cuda": _Shape(32_768, 32)}
-_AGENT_SHAPE = _Shape(1024, 16)
 
 
 class Encoded(NamedTuple):
@@ -50,60 +40,54 @@ class Step(NamedTuple):
     memory: Floats
 
 
-class ServedEncoder:
-    """The pass over customers' tokens that every task shares."""
-
-    def __init__(self, content: Mapping[str, bytes], device: Device, threads: int) -> None:
-        self.embeddings: NDArray[np.int8] = np.load(io.BytesIO(content[layout.EMBEDDINGS]), allow_pickle=False)
-        self._session, self.device = open_encoder(content[layout.ENCODER], device, threads)
-        self.width: int = self._session.get_outputs()[0].shape[2]
-
-    def runs(self, pieces: Pieces) -> Iterator[tuple[list[int], dict[str, NDArray[np.generic]]]]:
-        """Indices of pieces that ran together, and their padded tokens, mask and states."""
-        for indices, width in by_length(pieces, *_CUSTOMER_SHAPES[self.device]):
-            ids, mask = pad([pieces[index] for index in indices], width)
-            feed: dict[str, NDArray[np.generic]] = {"tokens": self.embeddings[ids], "mask": mask}
-            yield indices, feed | {"states": self._session.run(None, feed)[0]}
-
-
 class Runtime:
-    """Only the encoder goes to a GPU."""
+    """The engine reads the tokens. The small step through each conversation always runs on the CPU."""
 
-    def __init__(self, bundle: Bundle, device: Device, threads: int) -> None:
+    def __init__(self, bundle: Bundle, engine: Engine) -> None:
         content, about = bundle.content, bundle.description
-        self._encoder = ServedEncoder(content, device, threads)
-        self.device = self._encoder.device
-        heads = layout.CUSTOMER_VECTOR, layout.INTENT, layout.FAQ
-        self._heads = [open_graph(content[name]) for name in heads if name in content]
-        self._agent = open_graph(content[layout.AGENT_VECTOR]) if layout.AGENT_VECTOR in content else None
-        self._context = open_graph(content[layout.CONTEXT])
-        inputs = {given.name: given.shape for given in self._context.get_inputs()}
-        self.memory_size: int = inputs["memory"][1]
-        self.bag_size: int = inputs["bags"][2]
-        self._inputs = [[given.name for given in head.get_inputs()] for head in self._heads]
-        self._outputs = [[output.name for output in head.get_outputs()] for head in self._heads]
-        self._sizes = dict.fromkeys(Encoded._fields, 0) | {"vector": inputs["vector"][1]}
-        self._sizes |= {output.name: output.shape[1] for head in self._heads for output in head.get_outputs()}
+        self._engine, self.device = engine, engine.name
+        self._sides = [side for side, names in HEADS.items() if any(name in content for name in names)]
+        self._context = Graph(content[layout.CONTEXT])
+        self.memory_size: int = self._context.inputs["memory"][1]
+        self.bag_size: int = self._context.inputs["bags"][2]
+        self._sizes = dict.fromkeys(Encoded._fields, 0) | {"vector": self._context.inputs["vector"][1]}
+        step = engine.run_shapes[CUSTOMER].width_step
+        self._sizes |= {name: rows.shape[1] for name, rows in self._read(CUSTOMER, [[0]], step).items()}
         for task, named in ("intent", about.intent and about.intent.paths), ("faq", about.faq and about.faq.answers):
             if (outputs := self._sizes[task]) != (names := len(named or ())):
                 raise InvalidBundle(f"bundle {bundle.id}: {outputs} {task} outputs for {names} names; train it again")
+        if engine.fills_runs:  # The first run of each shape picks its kernels and takes its memory.
+            every_length = [[0] * length for length in range(1, about.piece_tokens + 1)]
+            for side in self._sides:
+                self.encode(every_length, np.full(len(every_length), side))
 
     def encode(self, pieces: Pieces, sides: Integers) -> Encoded:
         columns = {name: np.zeros((len(pieces), size), np.float32) for name, size in self._sizes.items()}
-        customers, agents = (np.flatnonzero(sides == side) for side in (CUSTOMER, AGENT))
-        for indices, found in self._encoder.runs([pieces[index] for index in customers.tolist()]):
-            for head, inputs, outputs in zip(self._heads, self._inputs, self._outputs, strict=True):
-                results = head.run(outputs, {name: found[name] for name in inputs})
-                for name, result in zip(outputs, results, strict=True):
-                    columns[name][customers[indices]] = result
-        if self._agent:
-            theirs = [pieces[index] for index in agents.tolist()]
-            for indices, width in by_length(theirs, *_AGENT_SHAPE):
-                ids, mask = pad([theirs[index] for index in indices], width)
-                feed = {"tokens": self._encoder.embeddings[ids], "mask": mask}
-                columns["vector"][agents[indices]] = self._agent.run(None, feed)[0]
+        for side in self._sides:
+            rows = np.flatnonzero(sides == side)
+            theirs = [pieces[row] for row in rows.tolist()]
+            for indices, width in by_length(theirs, *self._engine.run_shapes[side]):
+                for name, found in self._read(side, [theirs[index] for index in indices], width).items():
+                    columns[name][rows[indices]] = found
         return Encoded(**columns)
 
     def step(self, vector: Floats, side: Integers, bags: NDArray[np.uint8], memory: Floats) -> Step:
         """Advances each of several conversations by one piece."""
-        return Step(*self._context.run(None, {"vector": vector, "side": side, "bags": bags, "memory": memory}))
+        return Step(*self._context.run({"vector": vector, "side": side, "bags": bags, "memory": memory}).values())
+
+    def _read(self, side: int, pieces: Pieces, width: int) -> Mapping[str, Floats]:
+        """Out of memory, it halves this run and all later ones."""
+        engine = self._engine
+        shape = engine.run_shapes[side]
+        if len(pieces) > (rows := max(1, shape.token_budget // width)):
+            first, rest = self._read(side, pieces[:rows], width), self._read(side, pieces[rows:], width)
+            return {name: np.concatenate([first[name], rest[name]]) for name in first}
+        try:
+            found = engine.read(side, *pad(pieces, width, rows if engine.fills_runs else len(pieces)))
+        except OutOfMemory as error:
+            if rows == 1:
+                raise
+            engine.run_shapes[side] = shape._replace(token_budget=shape.token_budget // 2)
+            log.warning("%s; running %d tokens at a time from now on", error, shape.token_budget // 2)
+            return self._read(side, pieces, width)
+        return {name: column[: len(pieces)] for name, column in found.items()}

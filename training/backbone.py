@@ -9,8 +9,10 @@ from typing import NamedTuple
 import torch
 import transformers
 from tokenizers import Tokenizer, normalizers
-from torch import Tensor, nn
+from torch import Tensor
 
+from tonewire.models.networks.transformer import Transformer
+from tonewire.training.pretrained import Foreign, adopt
 from tonewire.training.recipe import Recipe
 from tonewire.transcripts.errors import TonewireError
 
@@ -20,7 +22,6 @@ _MIN_LETTER_COUNT = 3
 
 class Backbone(NamedTuple):
     name: str
-    kind: str
     layers: int
     width: int
     tokenizer_json: str
@@ -28,12 +29,11 @@ class Backbone(NamedTuple):
     """int8 [tokens, embedding width]"""
     scale: Tensor
     """What a step of each column of `embeddings` is worth."""
+    piece_tokens: int
 
-    def network(self, layers: int) -> nn.Module:
-        """Its first layers, with their pretrained weights and without the embedding table."""
-        network = _load(self.name, layers)
-        network.set_input_embeddings(nn.Embedding(1, len(self.scale)))
-        return network
+    def encoder(self, layers: int) -> Transformer | Foreign:
+        """Its first layers, with their pretrained weights."""
+        return adopt(_load(self.name, layers), self.scale, self.piece_tokens)
 
 
 def _load(name: str, layers: int) -> transformers.PreTrainedModel:
@@ -46,25 +46,35 @@ def _load(name: str, layers: int) -> transformers.PreTrainedModel:
     return network
 
 
-def load_backbone(recipe: Recipe, texts: Sequence[str]) -> Backbone:
+def load_backbones(names: Sequence[str], texts: Sequence[str], recipe: Recipe) -> list[Backbone]:
+    """They must share a vocabulary, since all of them read the first one's tokens."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    try:
-        config = transformers.AutoConfig.from_pretrained(recipe.encoder)
-        table = _load(recipe.encoder, layers=1).get_input_embeddings().get_parameter("weight").detach()
-        tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise TonewireError(f"cannot load the encoder {recipe.encoder!r}: {cause}") from None
+    (tokenizer, *others), configs, tables = zip(*map(_open, names), strict=True)
+    if any(other.get_vocab() != tokenizer.get_vocab() for other in others):
+        raise TonewireError(f"{' and '.join(names)} have different vocabularies; choose a teacher of the same family")
     tokenizer.no_padding()
     tokenizer.no_truncation()
     # Capitals break words into rare pieces, and say more about a customer's keyboard than about their mood.
     tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), normalizers.Lowercase()])
     tokenizer_json, kept = _prune(tokenizer, texts, recipe.tokens)
-    scale = table[kept].abs().amax(dim=0).clamp(min=1e-8) / 127
-    embeddings = (table[kept] / scale).round().to(torch.int8)
-    sizes = config.num_hidden_layers, config.hidden_size
-    return Backbone(recipe.encoder, config.model_type, *sizes, tokenizer_json, embeddings, scale)
+    backbones = []
+    for name, config, table in zip(names, configs, tables, strict=True):
+        scale = table[kept].abs().amax(dim=0).clamp(min=1e-8) / 127
+        embeddings = (table[kept] / scale).round().to(torch.int8)
+        sizes = config.num_hidden_layers, config.hidden_size
+        backbones.append(Backbone(name, *sizes, tokenizer_json, embeddings, scale, recipe.piece_tokens))
+    return backbones
+
+
+def _open(name: str) -> tuple[Tokenizer, transformers.PreTrainedConfig, Tensor]:
+    try:
+        config = transformers.AutoConfig.from_pretrained(name)
+        table = _load(name, layers=1).get_input_embeddings().get_parameter("weight").detach()
+        return transformers.AutoTokenizer.from_pretrained(name).backend_tokenizer, config, table
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise TonewireError(f"cannot load the encoder {name!r}: {cause}") from None
 
 
 def _prune(tokenizer: Tokenizer, texts: Sequence[str], budget: int) -> tuple[str, list[int]]:
@@ -77,7 +87,7 @@ def _prune(tokenizer: Tokenizer, texts: Sequence[str], budget: int) -> tuple[str
         return tokenizer.to_str(), list(range(tokenizer.get_vocab_size()))
     vocabulary = spec["model"]["vocab"]
     used = {token for encoding in tokenizer.encode_batch_fast(list(texts)) for token in encoding.ids}
-    letters = Counter(letter for text in texts for letter in text.lower() if letter.isalpha())
+    letters = Counter({letter: n for letter, n in Counter("".join(texts).lower()).items() if letter.isalpha()})
     shares: Counter[str] = Counter()
     for letter, count in letters.items():
         shares[_script(letter)] += count

@@ -33,8 +33,6 @@ class Step(NamedTuple):
     """An entry's place among the outputs, or one past the last for none."""
     borrowed: bool
     opens_turn: bool
-    taught: Tensor | None = None
-    """A teacher's outputs for it, side by side."""
 
 
 Stretch = list[Step]
@@ -78,6 +76,10 @@ def to_stretches(
 
 def customer_steps(stretches: Sequence[Stretch]) -> list[Step]:
     return [step for stretch in stretches for step in stretch if step.side == CUSTOMER]
+
+
+def teaches(stretch: Stretch) -> bool:
+    return any(step.sentiment != UNLABELLED or step.intent != UNLABELLED for step in stretch)
 
 
 def group(stretches: Sequence[Stretch], customer_turns: int, order: random.Random) -> Iterator[list[Stretch]]:

@@ -14,8 +14,8 @@ from tonewire.training.recipe import Recipe
 from tonewire.training.scores import Scores
 
 _OF_THE_ENCODER = (
-    *("encoder", "layers", "tokens", "piece_tokens", "words", "topics"),
-    *("teacher_epochs", "encoder_rate", "embedding_rate"),
+    *("encoder", "teacher", "layers", "heads", "inner_width", "tokens", "piece_tokens", "words", "topics"),
+    *("teacher_epochs", "imitation_epochs", "imitation_turns", "encoder_rate", "embedding_rate"),
 )
 
 
@@ -27,8 +27,7 @@ def write_card(
     for path in filter(None, about.intent.paths if about.intent else []):
         tree[path[0]] += ["/".join(path[1:])] if path[1:] else []
     choices = msgspec.structs.asdict(recipe) | {"fused_topics": ", ".join(recipe.fused_topics)}
-    if (encoder := Path(recipe.encoder)).is_absolute():
-        choices["encoder"] = encoder.name
+    choices |= {key: folder.name for key in ("encoder", "teacher") if (folder := Path(choices[key])).is_absolute()}
     unused = {"credit", *(_OF_THE_ENCODER if base else ())}
     agreement = ", ".join(f"{share:.1%} of turns for {task}" for task, share in draft.agreement.items())
     sections = {

@@ -58,7 +58,7 @@ def prepare(dialogues: Sequence[Dialogue], validation: Sequence[Dialogue], recip
         raise TonewireError("nothing to learn: no customer's turn has a `sentiment`, an `intent` or a `faq`")
     _check_sides(examples)
     _warn_of_doubtful_labels(dialogues)
-    languages = choose_languages(dialogues)
+    languages = choose_languages([d for d in dialogues if not d[0].borrowed or any(e.labelled() for e in d)])
     if validation:
         training, held = list(dialogues), _unseen(validation, dialogues)
     else:

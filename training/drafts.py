@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from tonewire.models import bundle as layout
 from tonewire.models.bundle import Bundle, Description, FaqTask
+from tonewire.models.engines.cpu import CpuEngine
 from tonewire.models.reader import CUSTOMER, Reader
 from tonewire.models.runtime import Runtime
 from tonewire.training import agreement
@@ -34,7 +35,7 @@ class Draft(NamedTuple):
         return {**self.content, layout.DESCRIPTION: msgspec.json.encode(self.about)}
 
     def runtime(self) -> Runtime:
-        return Runtime(Bundle("draft", self.about, self.files()), "cpu", threads=1)
+        return Runtime(Bundle("draft", self.about, self.files()), CpuEngine(self.content, threads=1))
 
 
 class Material(NamedTuple):

@@ -1,19 +1,24 @@
 """Token states for the tasks to learn from: out of an encoder that learns with them, or one that is already served."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from itertools import accumulate, chain
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tonewire.models.networks.encoder import Encoder
-from tonewire.models.runtime import Pieces, ServedEncoder
+from tonewire.models.batching import by_length, pad
+from tonewire.models.bundle import EMBEDDINGS, ENCODER
+from tonewire.models.engines.cpu import CpuEngine
+from tonewire.models.networks.transformer import Transformer
+from tonewire.models.reader import CUSTOMER
+from tonewire.models.runtime import Pieces
 from tonewire.training.backbone import Backbone
 
 _MIN_ROW_TOKENS = 32
 _MAX_CACHED_BYTES = 2 * 2**30
-_PACKABLE = {"bert": 0, "electra": 0, "roberta": 2, "xlm-roberta": 2}
-"""Kinds of encoder that take each token's position and a mask for each pair of tokens, and their first position."""
 
 
 class Encoding(nn.Module):
@@ -34,20 +39,28 @@ class Encoding(nn.Module):
         raise NotImplementedError
 
 
+class Layout(NamedTuple):
+    places: Tensor
+    """Of the pieces' tokens, in the grids below, which are each [rows, tokens]."""
+    ids: Tensor
+    owners: Tensor
+    """The number of each token's piece, from 1. Padding has 0."""
+    positions: Tensor
+
+
 class Learning(Encoding):
     """Only the embeddings of `used` tokens learn, which spares the optimiser the rest of the table."""
 
     def __init__(self, backbone: Backbone, layers: int, used: Collection[int]) -> None:
         super().__init__()
         self.width, self.layers = backbone.width, layers
-        self.encoder = Encoder(backbone.network(layers), backbone.scale)
+        self.encoder = backbone.encoder(layers)
         self.scale = nn.Buffer(backbone.scale, persistent=False)
         self.table = nn.Buffer(backbone.embeddings, persistent=False)
         self.rows = nn.Buffer(torch.zeros(len(self.table), dtype=torch.int64), persistent=False)
         self.rows[sorted(used)] = torch.arange(1, len(used) + 1)
         self.shifts = nn.Embedding(len(used) + 1, len(self.scale), padding_idx=0)
         nn.init.zeros_(self.shifts.weight)
-        self._first_position = _PACKABLE.get(backbone.kind)
 
     def tokens(self, ids: Tensor) -> Tensor:
         shifted: Tensor = self.table[ids] + self.shifts(self.rows[ids]) / self.scale
@@ -59,31 +72,60 @@ class Learning(Encoding):
         return self.tokens(every_id).round().clamp(-127, 127).to(torch.int8)
 
     def forward(self, pieces: Pieces) -> Tensor:
-        """Packs several pieces into each row where the encoder allows, since padding would be a third of the work."""
-        room = max(_MIN_ROW_TOKENS, *map(len, pieces))
-        filled: list[int] = []
-        starts = [0] * len(pieces)
-        for index in sorted(range(len(pieces)), key=lambda index: -len(pieces[index])):
-            fits = (row for row, taken in enumerate(filled) if taken + len(pieces[index]) <= room)
-            if self._first_position is None or (row := next(fits, None)) is None:
-                row = len(filled)
-                filled.append(0)
-            starts[index] = row * room + filled[row]
-            filled[row] += len(pieces[index])
+        return self.run(self.lay_out(pieces))
 
-        device = self.table.device
-        cells = [(n + 1, at, token) for n, piece in enumerate(pieces) for at, token in enumerate(piece)]
-        places = torch.tensor([starts[owner - 1] + at for owner, at, _ in cells], device=device)
-        grid = torch.zeros(len(filled) * room, 3, dtype=torch.int64, device=device)
-        grid[places] = torch.tensor(cells, device=device)
-        owners, positions, ids = grid.view(-1, room, 3).unbind(2)
-        if self._first_position is None:
-            states = self.encoder(self.tokens(ids), (owners > 0).long())
+    def lay_out(self, pieces: Pieces) -> Layout:
+        """Packs several pieces into each row where the encoder allows, since padding would be a third of the work."""
+        lengths = np.array([len(piece) for piece in pieces])
+        if isinstance(self.encoder, Transformer):
+            starts = _pack(lengths.tolist(), room := max(_MIN_ROW_TOKENS, lengths.max()))
         else:
-            same_piece = (owners[:, :, None] == owners[:, None, :]).unsqueeze(1)
-            states = self.encoder(self.tokens(ids), same_piece, position_ids=positions + self._first_position)
-        found: Tensor = states.flatten(0, 1).index_select(0, places)
-        return found
+            starts = list(range(0, len(pieces) * (room := lengths.max()), room))
+        positions = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+        places = np.repeat(starts, lengths) + positions
+        grid = np.zeros((3, (max(starts) // room + 1) * room), np.int64)
+        owners = np.repeat(np.arange(1, len(pieces) + 1), lengths)
+        grid[:, places] = np.fromiter(chain.from_iterable(pieces), np.int64), owners, positions
+        device = self.table.device
+        return Layout(torch.from_numpy(places).to(device), *torch.from_numpy(grid).to(device).view(3, -1, room))
+
+    def run(self, layout: Layout) -> Tensor:
+        packed = isinstance(self.encoder, Transformer)
+        arrangement = (layout.owners, layout.positions) if packed else ((layout.owners > 0).long(),)
+        states: Tensor = self.encoder(self.tokens(layout.ids), *arrangement)
+        return states.flatten(0, 1).index_select(0, layout.places)
+
+
+def _pack(lengths: list[int], room: int) -> list[int]:
+    """Where each piece starts, with the rows end to end. Longest first, each goes in the fullest row that has room."""
+    starts, rows = [0] * len(lengths), 0
+    gaps: defaultdict[int, list[int]] = defaultdict(list)
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        length = lengths[index]
+        if (size := min((size for size in gaps if size >= length), default=room)) == room:
+            gaps[room].append(rows * room)
+            rows += 1
+        starts[index] = gaps[size].pop()
+        if not gaps[size]:
+            del gaps[size]
+        gaps[size - length].append(starts[index] + length)
+    return starts
+
+
+@torch.no_grad()
+def linear_inputs(encoding: Learning, pieces: Pieces, count: int) -> dict[str, Tensor]:
+    """What each of the encoder's linear layers is given for a sample of the pieces, [tokens, its inputs]."""
+    layout, found = encoding.lay_out(pieces[:: -(-len(pieces) // count)]), dict[nn.Module, Tensor]()
+    linears = {module: name for name, module in encoding.encoder.named_modules() if isinstance(module, nn.Linear)}
+
+    def note(module: nn.Module, given: tuple[Tensor, ...]) -> None:
+        found[module] = given[0].flatten(0, 1)[layout.places]
+
+    hooks = [module.register_forward_pre_hook(note) for module in linears]
+    encoding.eval().run(layout)
+    for hook in hooks:
+        hook.remove()
+    return {name: found[module] for module, name in linears.items()}
 
 
 class Frozen(Encoding):
@@ -91,7 +133,7 @@ class Frozen(Encoding):
 
     def __init__(self, content: Mapping[str, bytes]) -> None:
         super().__init__()
-        self._served = ServedEncoder(content, "cpu", torch.get_num_threads())
+        self._served = CpuEngine({name: content[name] for name in (EMBEDDINGS, ENCODER)}, torch.get_num_threads())
         self.width = self._served.width
         self.table = nn.Buffer(torch.from_numpy(self._served.embeddings), persistent=False)
         # The true scale is inside the graph. The agents' encoder normalises, so any will do for it.
@@ -102,11 +144,11 @@ class Frozen(Encoding):
     def forward(self, pieces: Pieces) -> Tensor:
         keys = [tuple(piece) for piece in pieces]
         missing = list({key: None for key in keys if key not in self._kept})
-        fresh = {
-            missing[index]: torch.from_numpy(row[: len(missing[index])]).half()
-            for indices, found in self._served.runs(missing)
-            for index, row in zip(indices, found["states"], strict=True)
-        }
+        fresh: dict[tuple[int, ...], Tensor] = {}
+        for indices, width in by_length(missing, *self._served.run_shapes[CUSTOMER]):
+            run = [missing[index] for index in indices]
+            states = torch.from_numpy(self._served.states(*pad(run, width))).half()
+            fresh |= {key: row[: len(key)] for key, row in zip(run, states, strict=True)}
         if self._bytes < _MAX_CACHED_BYTES:
             self._kept |= fresh
             self._bytes += sum(states.nbytes for states in fresh.values())

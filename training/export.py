@@ -17,13 +17,15 @@ from torch import Tensor, nn
 
 from tonewire.models import bundle as layout
 from tonewire.models.batching import pad
+from tonewire.models.encoder_graph import OPSET, int8_graph
+from tonewire.models.networks.stored import restore
+from tonewire.models.networks.transformer import Transformer
 from tonewire.models.runtime import Pieces
-from tonewire.training.encoding import Encoding, Learning
+from tonewire.training.encoding import Encoding, Learning, linear_inputs
 from tonewire.training.network import Sentiment
 
 Feed = Mapping[str, NDArray[np.generic]]
 
-_OPSET = 21
 _CALIBRATION_PIECES = 256
 _MASK = torch.ones(3, 7, dtype=torch.int64).tril(2)
 
@@ -32,10 +34,15 @@ def export_encoder(encoding: Learning, pieces: Pieces) -> dict[str, bytes]:
     """By file name. `pieces` show the quantiser what range the activations have."""
     table = encoding.learnt_table()
     np.save(saved := io.BytesIO(), table.numpy(), allow_pickle=False)
-    graph = _trace(encoding.encoder, {"tokens": table[_MASK], "mask": _MASK}, ["states"], keep_names=False)
-    padded = (pad([piece], len(piece)) for piece in pieces[:: -(-len(pieces) // _CALIBRATION_PIECES)])
-    samples = [{"tokens": table.numpy()[ids], "mask": mask} for ids, mask in padded]
-    return {layout.EMBEDDINGS: saved.getvalue(), layout.ENCODER: _serialise(_quantise(graph, samples))}
+    if isinstance(encoder := encoding.encoder, Transformer):
+        given = linear_inputs(encoding, pieces, _CALIBRATION_PIECES)
+        weights = {name: tensor.numpy() for name, tensor in encoder.state_dict().items()}
+        graph = int8_graph(encoder.shape, weights, {name: values.numpy() for name, values in given.items()})
+    else:
+        traced = _trace(encoder, {"tokens": table[_MASK], "mask": _MASK}, ["states"], keep_names=False)
+        padded = (pad([piece], len(piece)) for piece in pieces[:: -(-len(pieces) // _CALIBRATION_PIECES)])
+        graph = _serialise(_quantise(traced, [{"tokens": table.numpy()[ids], "mask": mask} for ids, mask in padded]))
+    return {layout.EMBEDDINGS: saved.getvalue(), layout.ENCODER: graph}
 
 
 def export_head(head: nn.Module, encoding: Encoding, outputs: list[str], reads_tokens: bool = False) -> bytes:
@@ -68,9 +75,7 @@ def restore_sentiment(sentiment: Sentiment, content: Mapping[str, bytes]) -> Non
     parts = {layout.CONTEXT: sentiment.context, layout.CUSTOMER_VECTOR: sentiment.customer}
     for name, module in (parts | {layout.AGENT_VECTOR: sentiment.agent}).items():
         if module:
-            tensors = onnx.load_from_string(content[name]).graph.initializer
-            weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in tensors}
-            module.load_state_dict(weights, strict=False)
+            restore(module, content[name])
 
 
 def _trace(
@@ -85,7 +90,7 @@ def _trace(
             kwargs=example,
             dynamic_shapes={name: dict(enumerate(axes)) for name in example},
             output_names=outputs,
-            opset_version=_OPSET,
+            opset_version=OPSET,
             optimize=not keep_names,
             verbose=False,
         )
@@ -109,7 +114,7 @@ class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def _quantise(model: onnx.ModelProto, samples: Sequence[Feed]) -> onnx.ModelProto:
-    """Static int8. Dynamic int8 takes its scale from the whole batch, so a label would move with its neighbours."""
+    """As `int8_graph` does, for a traced graph."""
     with tempfile.TemporaryDirectory() as folder:
         quantization.quantize_static(
             model,
@@ -120,7 +125,7 @@ def _quantise(model: onnx.ModelProto, samples: Sequence[Feed]) -> onnx.ModelProt
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,
-            reduce_range=True,  # Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights overflow.
+            reduce_range=True,
             extra_options={"OpTypesToExcludeOutputQuantization": ["MatMul"], "DedicatedQDQPair": True},
         )
         return onnx.load(Path(folder) / "int8.onnx")

@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import torch
 from torch import Tensor, nn
 
-from tonewire.models.sessions import DeviceUnavailable
+from tonewire.models.engines.engine import DeviceUnavailable
 from tonewire.models.settings import Device
 from tonewire.training.recipe import Recipe
 from tonewire.training.workspace import Workspace

@@ -5,19 +5,16 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, kl_div
+from torch.nn.functional import cross_entropy
 
 from tonewire.models.label import SENTIMENTS
 from tonewire.models.networks.intents import SCALE, Intents
 from tonewire.training.batches import UNLABELLED, Step
-from tonewire.training.network import Outputs
 
 _SMOOTHING = 0.05
 _NEGATIVE, _NEUTRAL = SENTIMENTS.index("negative"), SENTIMENTS.index("neutral")
 _UPPER_LEVEL_WEIGHT = 0.3
 _MOMENTUM = 0.99
-_TEMPERATURE = 2.0
-_GIST_WEIGHT = 2.0
 
 
 def sentiment_targets(steps: Sequence[Step]) -> Tensor:
@@ -71,21 +68,3 @@ class IntentLoss(nn.Module):
             loss = cross_entropy(SCALE * part, truth, reduction="sum")
             losses.append((loss + self.faces[depth](part, truth)) / 2 if self.faces else loss)
         return (losses[-1] + _UPPER_LEVEL_WEIGHT * sum(losses[:-1])) / len(steps)
-
-
-def distillation_loss(outputs: Outputs, intents: Intents | None, steps: Sequence[Step]) -> Tensor:
-    """Hinton et al., 2015, with the teacher's vectors as well as its probabilities."""
-    lessons = {row: step.taught for row, step in enumerate(steps) if step.taught is not None}
-    if not lessons:
-        return outputs.gists.new_zeros(())
-    student = Outputs(*(column[list(lessons)] for column in outputs))
-    taught = torch.stack(list(lessons.values())).to(student.gists)
-    teacher = Outputs(*taught.split([column.shape[1] for column in student], dim=1))
-    pairs = [(student.sentiments, teacher.sentiments)] if student.sentiments.shape[1] else []
-    if intents:
-        pairs.append((intents.logits(student.cosines), intents.logits(teacher.cosines)))
-    loss = _GIST_WEIGHT * (student.gists - teacher.gists).square().sum()
-    for pair in pairs:
-        ours, theirs = ((logits / _TEMPERATURE).log_softmax(1) for logits in pair)
-        loss = loss + _TEMPERATURE**2 * kl_div(ours, theirs, log_target=True, reduction="sum")
-    return loss / len(steps)

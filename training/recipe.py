@@ -17,7 +17,10 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """docs/training.md says what each field does."""
 
     encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    teacher: str = ""
     layers: Count = 4
+    heads: CountOrOff = 0
+    inner_width: CountOrOff = 0
     tokens: Count = 44_000
     piece_tokens: Annotated[int, msgspec.Meta(ge=8, le=512)] = 96
 
@@ -33,10 +36,12 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     coincidence: bool = True
 
     teacher_epochs: CountOrOff = 4
-    epochs: Count = 6
+    imitation_epochs: Count = 4
+    epochs: Count = 4
     faq_epochs: Count = 15
     patience: Count = 3
     batch_turns: Count = 48
+    imitation_turns: Annotated[int, msgspec.Meta(ge=8)] = 48
     encoder_rate: Share = 3e-4
     embedding_rate: Share = 5e-4
     head_rate: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 2e-3

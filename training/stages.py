@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from msgspec.structs import replace
@@ -10,17 +10,21 @@ from msgspec.structs import replace
 from tonewire.models import bundle as layout
 from tonewire.models.bundle import Bundle, Description, Topics
 from tonewire.models.networks.intents import Intents
-from tonewire.training.backbone import load_backbone
-from tonewire.training.batches import customer_steps
+from tonewire.models.networks.transformer import Transformer
+from tonewire.models.runtime import Pieces
+from tonewire.training.backbone import Backbone, load_backbones
+from tonewire.training.batches import Stretch, customer_steps, teaches
 from tonewire.training.corpus import Corpus
 from tonewire.training.drafts import Draft, Material, read_material, with_faq, with_joint
 from tonewire.training.encoding import Encoding, Frozen, Learning
 from tonewire.training.examples import every
 from tonewire.training.export import export_encoder, export_topics, restore_sentiment
 from tonewire.training.fit import Run, fit
-from tonewire.training.joint import Joint, taught_by
+from tonewire.training.imitation import Imitation
+from tonewire.training.joint import Joint
 from tonewire.training.lexicon import choose_words
 from tonewire.training.network import Network, Sentiment
+from tonewire.training.pruning import prune
 from tonewire.training.recipe import Recipe
 from tonewire.training.topic_start import note_usual_shares, start_topics, top_words
 from tonewire.training.variation import Variation
@@ -32,48 +36,73 @@ _NO_TOPICS = Topics([], [], [])
 
 
 def from_encoder(corpus: Corpus, run: Run, keep_full: Callable[[Draft], object] | None) -> Draft:
-    """Trains the whole encoder as a teacher, then its first layers to imitate it. `keep_full` gets the teacher."""
+    """Trains a whole encoder as a teacher, then a cut-down one to imitate it. `keep_full` gets the teacher."""
     recipe = run.recipe
     words = choose_words([dialogue for dialogue in corpus.training if not dialogue[0].borrowed], recipe.words)
     if not words:
         raise TonewireError("no word occurs in three conversations, so there are no topics to learn; add more data")
-    backbone = load_backbone(recipe, [example.turn.text for example in every(corpus.training)])
+    names = [recipe.encoder, *([recipe.teacher] if recipe.teacher and recipe.teacher_epochs else [])]
+    backbones = load_backbones(names, [example.turn.text for example in every(corpus.training)], recipe)
+    backbone, larger = backbones[0], backbones[-1]
     about = Description(corpus.languages, recipe.piece_tokens, words, _NO_TOPICS, recipe.credit.strip())
     draft = Draft(about, {layout.TOKENIZER: backbone.tokenizer_json.encode()})
     material = read_material(corpus, draft)
-    pieces = [step.ids for step in customer_steps(material.lessons)]
-    used = {token for piece in pieces for token in piece} if recipe.embedding_rate else set()
-    small = Learning(backbone, min(recipe.layers, backbone.layers), used)
+    lessons = list(filter(teaches, material.lessons)) or material.lessons
+    pieces = [step.ids for step in customer_steps(lessons)]
     learns = bool(recipe.encoder_rate and (corpus.has_sentiment or corpus.intents))
-    distils = learns and recipe.teacher_epochs and small.layers < backbone.layers
+    smaller = recipe.teacher or recipe.heads or recipe.inner_width or recipe.layers < backbone.layers
+    distils = learns and recipe.teacher_epochs and smaller
     if keep_full and not distils:
         raise TonewireError("this run trains no larger model to distil from; leave out --full")
+    small = _learning(backbone, recipe.layers, material.lessons if distils else lessons, recipe, pieces)
     if not learns:
         return _on_frozen(draft._replace(content={**draft.content, **export_encoder(small, pieces)}), material, run)
 
     draft, sentiment = _with_topics(draft, small, material, recipe)
     student = Network(small, sentiment if corpus.has_sentiment else None, _intents(small, corpus, recipe))
-    lessons, variation = material.lessons, Variation(material.reader, len(backbone.embeddings))
+    variation, imitation = Variation(material.reader, len(backbone.embeddings)), None
 
     def finish(network: Network, encoding: Learning, stage: str) -> Draft:
         log.info("%s: exporting", stage)
-        content = {**draft.content, **export_encoder(encoding, pieces)}
-        served = Frozen(content)
-        topics = _settle_topics(network.sentiment, draft.about, material) if network.sentiment else draft.about.topics
-        joint = with_joint(Draft(replace(draft.about, topics=topics), content), network, served, material)
+        begun = draft._replace(content={**draft.content, **export_encoder(encoding, pieces)})
+        served = Frozen(begun.content)
+        joint = with_joint(_with_settled_topics(begun, network, material), network, served, material)
         return with_faq(joint, served, material, f"{stage} FAQ", run)
 
     if distils:
-        full = Learning(backbone, backbone.layers, used)
-        teacher = Network(full, *copy.deepcopy((student.sentiment, student.intents)))
+        full = _learning(larger, larger.layers, lessons, recipe)
+        teacher = Network(full, _like(student.sentiment, full, recipe), _intents(full, corpus, recipe))
         fit("teacher", Joint(teacher, lessons, material.checks, variation, recipe), recipe.teacher_epochs, run)
-        weights = {name: tensor for name, tensor in teacher.state_dict().items() if "topic_models" not in name}
-        student.load_state_dict(weights, strict=False)
-        lessons = taught_by(teacher, lessons, run)
-        if keep_full:
-            keep_full(finish(teacher, full, "teacher"))
-    fit("model", Joint(student, lessons, material.checks, variation, recipe), recipe.epochs, run)
+        if student.sentiment and teacher.sentiment:
+            student.sentiment.context.load_state_dict(teacher.sentiment.context.state_dict())
+        if keep_full:  # A copy, since calibration changes the weights.
+            keep_full(finish(copy.deepcopy(teacher), full, "teacher"))
+        imitation = Imitation(student, teacher, material.lessons, material.reader, run)
+        fit("imitation", imitation, 1, run)
+    fit("model", Joint(student, lessons, material.checks, variation, recipe, imitation=imitation), recipe.epochs, run)
     return finish(student, small, "model")
+
+
+def _learning(
+    backbone: Backbone, layers: int, lessons: Sequence[Stretch], recipe: Recipe, prune_on: Pieces = ()
+) -> Learning:
+    used = {token for stretch in lessons for step in stretch for token in step.ids} if recipe.embedding_rate else ()
+    encoding = Learning(backbone, min(layers, backbone.layers), used)
+    if prune_on:
+        prune(encoding, prune_on, recipe)
+    if isinstance(encoding.encoder, Transformer):
+        encoding.encoder.dropout = recipe.dropout
+    return encoding
+
+
+def _like(sentiment: Sentiment | None, encoding: Encoding, recipe: Recipe) -> Sentiment | None:
+    """With the same topics, above another encoder."""
+    if not sentiment:
+        return None
+    torch.manual_seed(recipe.seed)
+    other = Sentiment(sentiment.context.shape, encoding, sentiment.words, recipe.dropout)
+    other.context = copy.deepcopy(sentiment.context)
+    return other
 
 
 def from_bundle(base: Bundle, corpus: Corpus, run: Run) -> Draft:
@@ -99,10 +128,7 @@ def _on_frozen(draft: Draft, material: Material, run: Run) -> Draft:
     if network.sentiment or network.intents:
         course = Joint(network, material.lessons, material.checks, None, recipe, inherited=bool(inherited))
         fit("model", course, recipe.epochs, run)
-        if network.sentiment and not inherited:
-            draft = draft._replace(
-                about=replace(draft.about, topics=_settle_topics(network.sentiment, draft.about, material))
-            )
+        draft = draft if inherited else _with_settled_topics(draft, network, material)
         draft = with_joint(draft, network, served, material)
     return with_faq(draft, served, material, "FAQ", run)
 
@@ -119,12 +145,15 @@ def _with_topics(draft: Draft, encoding: Encoding, material: Material, recipe: R
     return Draft(about, {**draft.content, **({} if scored else export_topics(sentiment))}), sentiment
 
 
-def _settle_topics(sentiment: Sentiment, about: Description, material: Material) -> Topics:
+def _with_settled_topics(draft: Draft, network: Network, material: Material) -> Draft:
     """As joint training left them. A side that never spoke has none."""
-    note_usual_shares(sentiment.context, material.lessons)
-    earlier = about.topics.overall, about.topics.customer, about.topics.agent
-    pairs = zip(sentiment.context.topic_models, earlier, strict=True)
-    return Topics(*(top_words(model, about.words) if words else [] for model, words in pairs))
+    if not network.sentiment:
+        return draft
+    about, context = draft.about, network.sentiment.context
+    note_usual_shares(context, material.lessons)
+    pairs = zip(context.topic_models, (about.topics.overall, about.topics.customer, about.topics.agent), strict=True)
+    topics = Topics(*(top_words(model, about.words) if words else [] for model, words in pairs))
+    return draft._replace(about=replace(about, topics=topics))
 
 
 def _intents(encoding: Encoding, corpus: Corpus, recipe: Recipe) -> Intents | None:

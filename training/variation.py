@@ -30,12 +30,11 @@ class Variation:
         return [self._vary(step, calm, chance) if step.side == CUSTOMER else step for step in stretch]
 
     def _vary(self, step: Step, calm: list[Step], chance: random.Random) -> Step:
-        ids, intent, taught = self._inside(step), step.intent, step.taught
+        ids, intent = self._reader.inside(step.ids), step.intent
         if calm and chance.random() < _LENGTHEN:
             for other in chance.sample(calm, min(len(calm), chance.randint(1, 3))):
-                if other is not step and len(ids) + len(more := self._inside(other)) <= self._reader.room:
+                if other is not step and len(ids) + len(more := self._reader.inside(other.ids)) <= self._reader.room:
                     ids = ids + more if chance.random() < 0.5 else more + ids
-                    taught = None
                     if other.intent not in (_NO_INTENT, intent):
                         intent = other.intent if intent == _NO_INTENT else UNLABELLED
         if chance.random() < _GARBLE:
@@ -43,7 +42,4 @@ class Variation:
             for token in ids:
                 garbled += [token, chance.randrange(self._tokens)] if chance.random() < _GARBLED_TOKENS else [token]
             ids = garbled if len(garbled) <= self._reader.room else ids
-        return step._replace(ids=self._reader.opening + ids + self._reader.closing, intent=intent, taught=taught)
-
-    def _inside(self, step: Step) -> list[int]:
-        return step.ids[len(self._reader.opening) : len(step.ids) - len(self._reader.closing)]
+        return step._replace(ids=self._reader.opening + ids + self._reader.closing, intent=intent)

@@ -1,6 +1,6 @@
-"""The one pass over a turn's tokens that every task shares.
+"""What the tasks make of a turn's tokens and of the shared encoder's states.
 
-Both encoders read rows of one int8 embedding table, which the bundle stores once, beside the graphs.
+A token comes as a row of one int8 embedding table, which the bundle stores once, beside the graphs.
 """
 
 import torch
@@ -34,20 +34,6 @@ class AttentionPooling(nn.Module):
         scores = (tokens * self.query).sum(-1) / tokens.shape[-1] ** 0.25  # [turns, tokens]
         weights = scores.masked_fill(mask == 0, -1e4).softmax(-1)
         return torch.bmm(weights.unsqueeze(1), tokens).squeeze(1)  # [turns, width]
-
-
-class Encoder(nn.Module):
-    def __init__(self, backbone: nn.Module, scale: Tensor) -> None:
-        super().__init__()
-        self.backbone = backbone
-        self.scale = nn.Buffer(scale)
-
-    def forward(self, tokens: Tensor, mask: Tensor, position_ids: Tensor | None = None) -> Tensor:
-        """A state for each token of a customer's turn, [turns, tokens, width]."""
-        packing = {} if position_ids is None else {"position_ids": position_ids}
-        embedded = tokens.float() * self.scale
-        states: Tensor = self.backbone(inputs_embeds=embedded, attention_mask=mask, **packing).last_hidden_state
-        return states
 
 
 class CustomerVector(nn.Module):

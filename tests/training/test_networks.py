@@ -3,13 +3,12 @@ import math
 import pytest
 import torch
 import transformers
-from msgspec.structs import replace
 
 from tonewire.models.networks.intents import SCALE, Intents
 from tonewire.models.reader import Reader
-from tonewire.training.backbone import load_backbone
+from tonewire.training.backbone import load_backbones
 from tonewire.training.batches import to_stretches
-from tonewire.training.encoding import Learning
+from tonewire.training.encoding import Frozen, Learning
 from tonewire.training.examples import read_dialogues
 from tonewire.training.export import export_encoder
 from tonewire.training.losses import CurricularFace
@@ -20,7 +19,7 @@ PATHS = [(), ("a",), ("a", "x"), ("a", "y", "deep"), ("b", "x")]
 
 def test_training_never_sees_a_later_turn(recipe, traffic):
     dialogue = max(read_dialogues([traffic]), key=len)
-    backbone = load_backbone(recipe, [example.turn.text for example in dialogue])
+    (backbone,) = load_backbones([recipe.encoder], [example.turn.text for example in dialogue], recipe)
     words = sorted({word for example in dialogue for word in example.turn.text.lower().split()})
     encoding = Learning(backbone, 1, ())
     network = Network(encoding, Sentiment(recipe.sentiment_shape(), encoding, len(words), 0.1), None)
@@ -33,22 +32,24 @@ def test_training_never_sees_a_later_turn(recipe, traffic):
 @pytest.mark.parametrize(
     ("kind", "sizes"),
     [
+        ("bert", {}),
         ("xlm-roberta", {}),
         ("electra", {"embedding_size": 16}),
         ("distilbert", {"hidden_dim": 64}),
     ],
 )
-def test_other_kinds_of_encoder_read_packed_turns_as_they_read_them_alone(recipe, tmp_path, kind, sizes):
+def test_each_kind_of_encoder_reads_packed_turns_as_transformers_reads_them_alone(recipe, tmp_path, kind, sizes):
     transformers.AutoTokenizer.from_pretrained(recipe.encoder).save_pretrained(tmp_path)
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64} | sizes
-    transformers.AutoModel.from_config(
-        transformers.AutoConfig.for_model(kind, vocab_size=1500, **sizes)
-    ).save_pretrained(tmp_path)
-    encoding = Learning(load_backbone(replace(recipe, encoder=str(tmp_path)), ["where is my order"]), 1, ()).eval()
+    theirs = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(kind, vocab_size=1500, **sizes))
+    theirs.eval().save_pretrained(tmp_path)
+    (backbone,) = load_backbones([str(tmp_path)], ["where is my order"], recipe)
+    encoding = Learning(backbone, 2, ()).eval()
     pieces = [[0, 9, 2], [0, 7, 8, 9, 10, 2], [0, 5, 5, 2]]
-    alone = [encoding.encoder(encoding.table[torch.tensor([p])], torch.ones(1, len(p)).long())[0] for p in pieces]
-    torch.testing.assert_close(encoding(pieces), torch.cat(alone), atol=1e-4, rtol=0)
-    assert set(export_encoder(encoding, pieces)) == {"embeddings.npy", "encoder.onnx"}
+    embedded = (backbone.embeddings[torch.tensor([piece])] * backbone.scale for piece in pieces)
+    alone = torch.cat([theirs(inputs_embeds=tokens).last_hidden_state[0] for tokens in embedded])
+    torch.testing.assert_close(encoding(pieces), alone, atol=1e-4, rtol=0)
+    torch.testing.assert_close(Frozen(export_encoder(encoding, pieces))(pieces), alone, atol=0.1, rtol=0)
 
 
 def test_every_expert_and_gate_learns_and_padding_changes_nothing():

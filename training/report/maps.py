@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.manifold import TSNE
 
+from tonewire.models.engines.engine import Floats
 from tonewire.models.labeller import Labeller
 from tonewire.models.reader import CUSTOMER
-from tonewire.models.runtime import Encoded, Floats
+from tonewire.models.runtime import Encoded
 from tonewire.training.examples import Example
 
 _MIN_POINTS, _MAX_POINTS = 10, 800

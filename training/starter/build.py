@@ -28,6 +28,11 @@ PER_SENTIMENT = {
     "nsmc": {"negative": 200, "positive": 200},
 }
 """Few enough that reviews and comments add real people's wording without outweighing the support conversations."""
+UNLABELLED = (
+    *("star", "goemotions", "cebab", "kote", "nsmc", "banking77", "clinc150", "massive_en", "massive_ko"),
+    *("bitext_support", "smalltalk_ms_en", "smalltalk_ms_ko", "smalltalk_songys_ko"),
+)
+"""Their words alone are more for the student to imitate the teacher on."""
 
 
 def read(data: Path, name: str) -> list[Row]:
@@ -66,10 +71,15 @@ def star(data: Path) -> Iterator[Row]:
             yield row | {"intent": None, "sentiment": SENTIMENTS[levels.get(str(row["turn"]), 3) - 1]}
 
 
+def texts(data: Path) -> Iterator[Row]:
+    found = (row["text"] for name in UNLABELLED for row in read(data, name))
+    return ({"text": text} for text in dict.fromkeys(found) if text.strip())
+
+
 def main(data: Path, out: Path) -> int:
     with tempfile.TemporaryDirectory() as folder:
         public = Path(folder) / "public.jsonl"
-        rows = (*sentiments(data), *intents(data), *star(data))
+        rows = (*sentiments(data), *intents(data), *star(data), *texts(data))
         public.write_text("".join(json.dumps(row | {"borrowed": True}) + "\n" for row in rows))
         files = [*sorted((HERE / "conversations").glob("*.jsonl")), public]
         tonewire = Path(sys.executable).with_name("tonewire")

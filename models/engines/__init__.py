@@ -1,0 +1,1 @@
+"""What runs the networks that read tokens: ONNX Runtime on a CPU or a GPU, or torch."""

@@ -89,5 +89,6 @@ class Runtime:
                 raise
             engine.run_shapes[side] = shape._replace(token_budget=shape.token_budget // 2)
             log.warning("%s; running %d tokens at a time from now on", error, shape.token_budget // 2)
-            return self._read(side, pieces, width)
-        return {name: column[: len(pieces)] for name, column in found.items()}
+        else:
+            return {name: column[: len(pieces)] for name, column in found.items()}
+        return self._read(side, pieces, width)  # Outside the handler, whose traceback holds the failed run's memory.

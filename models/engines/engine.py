@@ -31,7 +31,7 @@ class RunShape(NamedTuple):
     width_step: int
 
 
-GPU_SHAPE = RunShape(8192, 16)
+GPU_SHAPE = RunShape(16_384, 16)
 
 
 class Engine(Protocol):

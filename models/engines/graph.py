@@ -18,7 +18,6 @@ _SLOWER_FUSED = {CPU: ["SkipLayerNormFusion"], CUDA: []}
 
 class Graph:
     def __init__(self, graph: bytes, threads: int = 1, provider: str = CPU) -> None:
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = FATAL_ONLY

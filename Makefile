@@ -7,7 +7,6 @@ COMPOSE ?= docker compose
 
 # uv installs no bytecode, so with this set every command would compile its libraries again, which doubles its start.
 unexport PYTHONDONTWRITEBYTECODE
-export ORT_DISABLE_TELEMETRY = 1
 
 .PHONY: demo test lint check-deploy bench starter
 

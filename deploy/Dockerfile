@@ -3,8 +3,7 @@ FROM python:3.11-slim-bookworm AS base
 RUN pip install --no-cache-dir uv==0.14.0 \
     && useradd --uid 10001 --user-group --create-home tonewire \
     && install -d -o 10001 -g 10001 /data
-ENV ORT_DISABLE_TELEMETRY=1 \
-    HF_HUB_DISABLE_TELEMETRY=1 \
+ENV HF_HUB_DISABLE_TELEMETRY=1 \
     TONEWIRE_DATA_DIR=/data \
     TONEWIRE_LOG_FORMAT=json
 WORKDIR /data

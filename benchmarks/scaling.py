@@ -26,7 +26,7 @@ def delay(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows:
     seconds, sent = feed.backlog(islice(turns, max(int(50_000 * scale), 6000)), [worker])
     for name, rate in (("a quiet stream", 2), ("half of the top rate", sent / seconds / 2)):
         with feed.flowing(turns, rate):
-            time.sleep(2)
+            time.sleep(5)
             window = Window(worker, max(120 * scale, 10))
         figure = f"p99 within {window.p99_ms():.0f} ms, mean {window.mean_ms:.0f} ms"
         yield f"{name}, {rate:,.0f} turns/s", figure, f"{MAX_P99_MS} ms", window.p99_ms() <= MAX_P99_MS

@@ -22,7 +22,7 @@ _NAMES_AT_ONCE = 512
 _NAME_BYTES_AT_ONCE = 48_000
 """With quotes and escapes, under the 128 KiB that a ClickHouse server allows for a query's parameter."""
 _TURNS_BETWEEN_SNAPSHOTS = 4
-_SNAPSHOTS_AT_ONCE, _SNAPSHOT_BYTES_AT_ONCE = 1000, 3 * 2**20
+_SNAPSHOTS_AT_ONCE, _SNAPSHOT_BYTES_AT_ONCE = 400, 2**20
 """Bound what snapshots cost under load. The rest wait, and at worst a catch-up encodes more."""
 
 _VERSION = version("tonewire")

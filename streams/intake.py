@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 _BATCH_BYTES = 2 * 2**20
 _RECORDS_AT_ONCE = 64
 """Bounds how far very large records can overshoot a batch's bytes."""
-_POLL_MS, _TOP_UP_MS = 1000, 10
+_POLL_MS, _TOP_UP_MS = 1000, 30
 _ANSWER_SECONDS = 5
 
 
@@ -55,12 +55,14 @@ class Intake:
                 return self._last
             self._stored = self._last
         await asyncio.sleep(self._due - time.monotonic())
+        start = time.monotonic()
         batch = await self._poll(Batch(self._assignment()), _POLL_MS)
-        if batch.records and not self._is_full(batch):
+        first_answer = time.monotonic()
+        if batch.records and first_answer - start < _TOP_UP_MS / 1000:
             # That answer may have waited here while the last batch was labelled.
             batch = await self._poll(batch, _TOP_UP_MS)
         if batch.records and not self._is_full(batch):
-            self._due = time.monotonic() + self._settings.batch_wait_ms / 1000
+            self._due = first_answer + self._settings.batch_wait_ms / 1000
         if (assignment := self._assignment()) is None or assignment is not batch.assignment:
             return None
         states = {tp: assignment.state_value(tp) for tp in assignment.tps}

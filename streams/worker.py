@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 Listener = Callable[[Sequence[Delivered], Sequence[Skipped]], None]
 
 _CHECK_SECONDS = 5
-_LAG_CHECK_SECONDS = 2
+_LAG_CHECK_SECONDS = _REST_SECONDS = 2
 _LAST_BATCH_SECONDS = 10
 _EXIT_SECONDS = 25
 _REPORT_SECONDS = 30
@@ -151,7 +151,7 @@ class Worker:
 
     async def _rest(self) -> None:
         while True:
-            await asyncio.sleep(_CHECK_SECONDS)
+            await asyncio.sleep(_REST_SECONDS)
             async with self._busy:
                 await self._delivery.rest()
 

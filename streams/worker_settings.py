@@ -10,7 +10,7 @@ class WorkerSettings(Struct, frozen=True):
     batch_size: Annotated[int, Meta(ge=1, description="The most records in a micro-batch.")] = 2048
     batch_wait_ms: Annotated[
         int, Meta(ge=1, le=5000, description="The least time from a micro-batch that is not full to the next.")
-    ] = 100
+    ] = 70
     open_conversations: Annotated[
         int, Meta(ge=1, description="How many stay in memory. Others are rebuilt from ClickHouse when they go on.")
     ] = 100_000

@@ -37,7 +37,7 @@ bench: .venv/developing
 starter: .venv/developing
 	rm -rf build/starter
 	$(BIN)/python training/starter/build.py $(DATA) build/starter
-	rm -rf models/starter && mv build/starter models/starter
+	rm -rf models/starter build/starter-encoder && mv build/starter models/starter
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tonewire needs Python 3.11+; try make PYTHON=python3.11")'

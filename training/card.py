@@ -14,7 +14,7 @@ from tonewire.training.recipe import Recipe
 from tonewire.training.scores import Scores
 
 _OF_THE_ENCODER = (
-    *("encoder", "teacher", "layers", "heads", "inner_width", "tokens", "piece_tokens", "words", "topics"),
+    *("encoder", "teacher", "layers", "heads", "inner_width", "tokens", "piece_tokens"),
     *("teacher_epochs", "imitation_epochs", "imitation_turns", "encoder_rate", "embedding_rate"),
 )
 
@@ -28,7 +28,8 @@ def write_card(
         tree[path[0]] += ["/".join(path[1:])] if path[1:] else []
     choices = msgspec.structs.asdict(recipe) | {"fused_topics": ", ".join(recipe.fused_topics)}
     choices |= {key: folder.name for key in ("encoder", "teacher") if (folder := Path(choices[key])).is_absolute()}
-    unused = {"credit", *(_OF_THE_ENCODER if base else ())}
+    unused = {"credit", *(_OF_THE_ENCODER if base else ("new_topics", "keep_intents"))}
+    unused |= {"words", "topics"} if base and not recipe.new_topics else set()
     agreement = ", ".join(f"{share:.1%} of turns for {task}" for task, share in draft.agreement.items())
     sections = {
         "Data": [

@@ -18,7 +18,6 @@ from torch import Tensor, nn
 from tonewire.models import bundle as layout
 from tonewire.models.batching import pad
 from tonewire.models.encoder_graph import OPSET, int8_graph
-from tonewire.models.networks.stored import restore
 from tonewire.models.networks.transformer import Transformer
 from tonewire.models.runtime import Pieces
 from tonewire.training.encoding import Encoding, Learning, linear_inputs
@@ -68,14 +67,6 @@ def export_sentiment(sentiment: Sentiment, encoding: Encoding) -> dict[str, byte
         tokens = encoding.table[_MASK]
         content[layout.AGENT_VECTOR] = _serialise(_trace(agent, {"tokens": tokens, "mask": _MASK}, ["vector"]))
     return content
-
-
-def restore_sentiment(sentiment: Sentiment, content: Mapping[str, bytes]) -> None:
-    """Takes back the weights that `export_sentiment` wrote. What only the topics' own loss needs is not among them."""
-    parts = {layout.CONTEXT: sentiment.context, layout.CUSTOMER_VECTOR: sentiment.customer}
-    for name, module in (parts | {layout.AGENT_VECTOR: sentiment.agent}).items():
-        if module:
-            restore(module, content[name])
 
 
 def _trace(

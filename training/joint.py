@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from tonewire.models.networks.sentiment import three_bags
 from tonewire.training.batches import UNLABELLED, Stretch, customer_steps, group, teaches
@@ -24,7 +24,7 @@ _SLOWDOWN = 0.25
 
 
 class Joint(Course[list[Stretch]]):
-    """With `inherited`, the sentiment networks come from a bundle, and their topics stay.
+    """The `inherited` networks come from a bundle. They move slowly, and their topics stay.
 
     With an `imitation`, every step also takes one of its lessons, so that the labels do not undo what it taught.
     """
@@ -36,21 +36,23 @@ class Joint(Course[list[Stretch]]):
         checks: Sequence[Stretch],
         variation: Variation | None,
         recipe: Recipe,
-        inherited: bool = False,
+        inherited: Sequence[nn.Module] = (),
         imitation: Imitation | None = None,
     ) -> None:
         super().__init__()
         self.network, self.imitation = network, imitation
         self.intent_loss = IntentLoss(len(network.intents.levels), recipe.margin) if network.intents else None
         self._lessons = list(filter(teaches, lessons))
-        self._checks, self._variation, self._recipe, self._inherited = checks, variation, recipe, inherited
+        self._checks, self._variation, self._recipe = checks, variation, recipe
+        self._learnt = {weights for part in ([network] if imitation else inherited) for weights in part.parameters()}
+        self._learns_topics = network.sentiment not in inherited
 
     def groups(self, chance: random.Random) -> list[list[Stretch]]:
         return list(group(self._lessons, self._recipe.batch_turns, chance))
 
     def loss(self, group: list[Stretch], chance: random.Random) -> Tensor:
         network = self.network
-        if network.sentiment and self._inherited:
+        if network.sentiment and not self._learns_topics:
             network.sentiment.context.registered_topic_models.eval()
         if self._variation:
             group = [self._variation(stretch, chance) for stretch in group]
@@ -61,7 +63,7 @@ class Joint(Course[list[Stretch]]):
             losses.append(self.intent_loss(network.intents, outputs.cosines, batch.steps))
         if network.sentiment:
             losses.append(sentiment_loss(outputs.sentiments, batch.steps))
-        if network.sentiment and not self._inherited:
+        if network.sentiment and self._learns_topics:
             own = torch.tensor([not step.borrowed for step in batch.steps], device=batch.bags.device)
             models, bags = network.sentiment.context.topic_models, three_bags(batch.bags)
             for bag, posterior in judgement.posteriors.items():
@@ -69,10 +71,8 @@ class Joint(Course[list[Stretch]]):
         return torch.stack(losses).sum()
 
     def rates(self) -> list[dict[str, Any]]:
-        groups = self.imitation.rates() if self.imitation else self.network.rates(self._recipe, not self._inherited)
-        slowed = self.network if self.imitation else self.network.sentiment if self._inherited else None
-        learnt = set(slowed.parameters()) if slowed else set()
-        return [group | {"lr": group["lr"] * (_SLOWDOWN if group["params"][0] in learnt else 1)} for group in groups]
+        groups = self.imitation.rates() if self.imitation else self.network.rates(self._recipe, self._learns_topics)
+        return [g | {"lr": g["lr"] * (_SLOWDOWN if g["params"][0] in self._learnt else 1)} for g in groups]
 
     def scores(self) -> dict[str, float]:
         if not (steps := customer_steps(self._checks)):

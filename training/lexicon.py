@@ -13,7 +13,7 @@ from tonewire.training.stop_list import stop_words
 from tonewire.transcripts.errors import TonewireError
 
 _MIN_LANGUAGE_SHARE = 0.005
-_MIN_TOPIC_LANGUAGE_SHARE = 0.05
+_MIN_TOPIC_LANGUAGE_SHARE = 0.1
 """A smaller language would get one topic of all its words, whatever they were about."""
 _MIN_CONVERSATIONS = 3
 _MAX_CONVERSATION_SHARE = 0.2
@@ -41,6 +41,7 @@ def choose_words(dialogues: Sequence[Dialogue], limit: int) -> list[str]:
 
     A word must occur in several conversations, which also keeps one customer's name or street out of the bundle.
     """
+    dialogues = [dialogue for dialogue in dialogues if not dialogue[0].borrowed]
     by_language: defaultdict[str | None, list[Dialogue]] = defaultdict(list)
     for dialogue in dialogues:
         by_language[language_of(dialogue)].append(dialogue)
@@ -54,7 +55,9 @@ def choose_words(dialogues: Sequence[Dialogue], limit: int) -> list[str]:
         if len(group) >= _MIN_TOPIC_LANGUAGE_SHARE * len(dialogues):
             counts += found
     ranked = sorted(counts, key=lambda word: (-counts[word], word))
-    return [word for word in ranked if counts[word] >= _MIN_CONVERSATIONS and word not in empty][:limit]
+    if not (words := [word for word in ranked if counts[word] >= _MIN_CONVERSATIONS and word not in empty]):
+        raise TonewireError("no word occurs in three conversations, so there are no topics to learn; add more data")
+    return words[:limit]
 
 
 def _content_words(dialogue: Dialogue) -> Iterator[str]:

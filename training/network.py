@@ -39,6 +39,8 @@ class Readings(NamedTuple):
     means: Tensor
     vectors: Tensor
     cosines: Tensor
+    features: Tensor
+    """What the last level of intents classifies."""
 
 
 class Sentiment(nn.Module):
@@ -107,8 +109,8 @@ class Network(nn.Module):
             nothing = states[:, 0, :0]
             vector = self.sentiment.customer(states, mask) if self.sentiment else nothing
             tokens = None if all_tokens is None else all_tokens[places]
-            cosines = self.intents.classify(states, mask, tokens)[0] if self.intents else nothing
-            parts.append([masked_mean(states, mask), vector, cosines])
+            classified = self.intents.classify(states, mask, tokens) if self.intents else (nothing, nothing)
+            parts.append([masked_mean(states, mask), vector, *classified])
             order += run
         back = torch.tensor(order, device=all_states.device).argsort()
         return Readings(all_states, *(torch.cat(column)[back].float() for column in zip(*parts, strict=True)))

@@ -31,6 +31,9 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     window: Annotated[int, msgspec.Meta(ge=2)] = 8
     fused_topics: tuple[Bag, ...] = BAGS
 
+    new_topics: bool = False
+    keep_intents: bool = False
+
     expert_width: CountOrOff = 0
     margin: Share = 0.3
     coincidence: bool = True

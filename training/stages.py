@@ -8,7 +8,7 @@ import torch
 from msgspec.structs import replace
 
 from tonewire.models import bundle as layout
-from tonewire.models.bundle import Bundle, Description, Topics
+from tonewire.models.bundle import Bundle, Description, SentimentShape, Topics
 from tonewire.models.networks.intents import Intents
 from tonewire.models.networks.transformer import Transformer
 from tonewire.models.runtime import Pieces
@@ -18,9 +18,10 @@ from tonewire.training.corpus import Corpus
 from tonewire.training.drafts import Draft, Material, read_material, with_faq, with_joint
 from tonewire.training.encoding import Encoding, Frozen, Learning
 from tonewire.training.examples import every
-from tonewire.training.export import export_encoder, export_topics, restore_sentiment
+from tonewire.training.export import export_encoder, export_topics
 from tonewire.training.fit import Run, fit
 from tonewire.training.imitation import Imitation
+from tonewire.training.inheritance import carry_over, inherit_intents, inherit_sentiment
 from tonewire.training.joint import Joint
 from tonewire.training.lexicon import choose_words
 from tonewire.training.network import Network, Sentiment
@@ -38,9 +39,7 @@ _NO_TOPICS = Topics([], [], [])
 def from_encoder(corpus: Corpus, run: Run, keep_full: Callable[[Draft], object] | None) -> Draft:
     """Trains a whole encoder as a teacher, then a cut-down one to imitate it. `keep_full` gets the teacher."""
     recipe = run.recipe
-    words = choose_words([dialogue for dialogue in corpus.training if not dialogue[0].borrowed], recipe.words)
-    if not words:
-        raise TonewireError("no word occurs in three conversations, so there are no topics to learn; add more data")
+    words = choose_words(corpus.training, recipe.words)
     names = [recipe.encoder, *([recipe.teacher] if recipe.teacher and recipe.teacher_epochs else [])]
     backbones = load_backbones(names, [example.turn.text for example in every(corpus.training)], recipe)
     backbone, larger = backbones[0], backbones[-1]
@@ -56,7 +55,8 @@ def from_encoder(corpus: Corpus, run: Run, keep_full: Callable[[Draft], object] 
         raise TonewireError("this run trains no larger model to distil from; leave out --full")
     small = _learning(backbone, recipe.layers, material.lessons if distils else lessons, recipe, pieces)
     if not learns:
-        return _on_frozen(draft._replace(content={**draft.content, **export_encoder(small, pieces)}), material, run)
+        draft = draft._replace(content={**draft.content, **export_encoder(small, pieces)})
+        return _on_frozen(draft, Frozen(draft.content), material, run)
 
     draft, sentiment = _with_topics(draft, small, material, recipe)
     student = Network(small, sentiment if corpus.has_sentiment else None, _intents(small, corpus, recipe))
@@ -111,32 +111,48 @@ def from_bundle(base: Bundle, corpus: Corpus, run: Run) -> Draft:
     if unread := [language for language in corpus.languages if language not in about.languages]:
         log.warning("bundle %s does not read %s, so those turns teach nothing", base.id, ", ".join(unread))
     credits = dict.fromkeys(filter(None, [run.recipe.credit.strip(), about.credit]))
-    draft = Draft(replace(about, credit="\n\n".join(credits)), base.content)
-    return _on_frozen(draft, read_material(corpus, draft), run)
+    draft, served = Draft(replace(about, credit="\n\n".join(credits)), base.content), Frozen(base.content)
+    if run.recipe.keep_intents and corpus.intents and about.intent:
+        corpus = corpus._replace(intents=sorted({*about.intent.paths, *corpus.intents}))
+    material = read_material(corpus, draft)
+    if run.recipe.new_topics:
+        draft, material = _with_new_topics(draft, served, material, run.recipe)
+    return _on_frozen(draft, served, material, run)
 
 
-def _on_frozen(draft: Draft, material: Material, run: Run) -> Draft:
-    corpus, recipe, served = material.corpus, run.recipe, Frozen(draft.content)
-    inherited = draft.about.sentiment if corpus.has_sentiment else None
-    sentiment = None
-    if inherited:
-        sentiment = Sentiment(inherited.shape, served, len(draft.about.words), recipe.dropout)
-        restore_sentiment(sentiment, draft.content)
-    elif corpus.has_sentiment or layout.CONTEXT not in draft.content:
+def _on_frozen(draft: Draft, served: Frozen, material: Material, run: Run) -> Draft:
+    corpus, recipe = material.corpus, run.recipe
+    sentiment = inherit_sentiment(draft, served, recipe) if corpus.has_sentiment else None
+    intents = inherit_intents(draft, served, material, recipe) if corpus.intents and recipe.keep_intents else None
+    inherited = [network for network in (sentiment, intents) if network]
+    if not sentiment and (corpus.has_sentiment or layout.CONTEXT not in draft.content):
         draft, sentiment = _with_topics(draft, served, material, recipe)
-    network = Network(served, sentiment if corpus.has_sentiment else None, _intents(served, corpus, recipe))
+    network = Network(served, sentiment if corpus.has_sentiment else None, intents or _intents(served, corpus, recipe))
     if network.sentiment or network.intents:
-        course = Joint(network, material.lessons, material.checks, None, recipe, inherited=bool(inherited))
-        fit("model", course, recipe.epochs, run)
-        draft = draft if inherited else _with_settled_topics(draft, network, material)
+        fit("model", Joint(network, material.lessons, material.checks, None, recipe, inherited), recipe.epochs, run)
+        draft = draft if sentiment in inherited else _with_settled_topics(draft, network, material)
         draft = with_joint(draft, network, served, material)
     return with_faq(draft, served, material, "FAQ", run)
 
 
-def _with_topics(draft: Draft, encoding: Encoding, material: Material, recipe: Recipe) -> tuple[Draft, Sentiment]:
-    """New sentiment networks with readable topics. With no sentiment to learn, they are exported at once."""
+def _with_new_topics(old: Draft, served: Frozen, before: Material, recipe: Recipe) -> tuple[Draft, Material]:
+    """The files' own words and topics, under the bundle's sentiment."""
+    draft = old._replace(about=replace(old.about, words=choose_words(before.corpus.training, recipe.words)))
+    material, task = read_material(before.corpus, draft), old.about.sentiment
+    shape = replace(task.shape, topics=recipe.topics) if task else None
+    draft, sentiment = _with_topics(draft, served, material, recipe, shape)
+    if task and shape and (earlier := inherit_sentiment(old, served, recipe)):
+        carry_over(earlier.context, sentiment.context, before.lessons)
+        draft = draft._replace(about=replace(draft.about, sentiment=replace(task, shape=shape)))
+    return draft._replace(content={**draft.content, **export_topics(sentiment)}), material
+
+
+def _with_topics(
+    draft: Draft, encoding: Encoding, material: Material, recipe: Recipe, shape: SentimentShape | None = None
+) -> tuple[Draft, Sentiment]:
+    """New sentiment networks with readable topics. With no sentiment to serve, they are exported at once."""
     torch.manual_seed(recipe.seed)
-    scored, shape = material.corpus.has_sentiment, recipe.sentiment_shape()
+    scored, shape = bool(shape or material.corpus.has_sentiment), shape or recipe.sentiment_shape()
     shape = shape if scored else replace(shape, vector_size=1, context_size=0, fused=())
     sentiment = Sentiment(shape, encoding, len(draft.about.words), recipe.dropout)
     started = start_topics(sentiment.context.topic_models, material.lessons, recipe.seed)

@@ -19,6 +19,7 @@ from tonewire.models.networks.topics import TopicModel
 from tonewire.training.batches import Stretch, running_bags
 
 _MAX_CONVERSATIONS = 10_000
+_MIN_WORDS_A_TOKEN = 0.04
 _STEPS = 600
 _BAGS_A_STEP = 128
 _TOP_WORDS = 10
@@ -27,7 +28,7 @@ _TOP_WORDS = 10
 def start_topics(models: Sequence[TopicModel], stretches: Sequence[Stretch], seed: int) -> list[TopicModel | None]:
     """The models again, with None for one whose side never used a known word."""
     started: list[TopicModel | None] = []
-    for model, bags in zip(models, _final_bags(models[0], stretches), strict=True):
+    for model, bags in zip(models, final_bags(models[0], stretches), strict=True):
         if len(bags := bags[bags.sum(1) > 0]):
             _factorise(model, bags, seed)
             _teach_encoder(model, bags)
@@ -38,18 +39,23 @@ def start_topics(models: Sequence[TopicModel], stretches: Sequence[Stretch], see
 @torch.no_grad()
 def note_usual_shares(network: TopicAwareSentiment, stretches: Sequence[Stretch]) -> None:
     overall = network.topic_models[0].eval()
-    bags = _final_bags(overall, stretches)[0]
+    bags = final_bags(overall, stretches)[0]
     if len(bags := bags[bags.sum(1) > 0]):
         network.usual.copy_(overall(bags).theta.mean(0))
 
 
-def _final_bags(model: TopicModel, stretches: Sequence[Stretch]) -> list[Tensor]:
-    """Of the users' own conversations, unless all are borrowed."""
-    own = [stretch for stretch in stretches if not stretch[0].borrowed] or stretches
+def final_bags(model: TopicModel, stretches: Sequence[Stretch]) -> list[Tensor]:
+    """Of the users' own conversations in the topics' languages, unless there is none."""
+    own = [stretch for stretch in stretches if not stretch[0].borrowed and _has_known_words(stretch)] or stretches
     sample = own[:: -(-len(own) // _MAX_CONVERSATIONS)]
     return three_bags(
         torch.stack([running_bags(stretch, len(model.word_embeddings))[-1].clone() for stretch in sample])
     )
+
+
+def _has_known_words(stretch: Stretch) -> bool:
+    """The few words that another language shares would make topics of their own, whatever they were about."""
+    return sum(len(step.words) for step in stretch) >= _MIN_WORDS_A_TOKEN * sum(len(step.ids) for step in stretch)
 
 
 def top_words(model: TopicModel, words: Sequence[str]) -> list[list[str]]:

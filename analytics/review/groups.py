@@ -8,8 +8,8 @@ import numpy as np
 
 from tonewire.analytics.review.terms import terms
 from tonewire.analytics.review.turns import Candidate, likeness
+from tonewire.models.engines.engine import Floats
 from tonewire.models.labeller import Labeller
-from tonewire.models.runtime import Floats
 
 FEWEST = 3
 """Conversations in a group."""

@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 
 from tonewire.analytics.review.terms import terms
+from tonewire.models.engines.engine import Floats
 from tonewire.models.label import Intent, Sentiment
 from tonewire.models.labeller import Labeller
 from tonewire.models.reader import CUSTOMER
-from tonewire.models.runtime import Floats
 from tonewire.transcripts.turn import Turn
 
 HELD_OUT_ONE_IN = 5

@@ -39,6 +39,7 @@ class Level(nn.Module):
         super().__init__()
         # A path that ends above this level is a class of its own here, so a ragged tree needs no special case.
         classes = {node: index for index, node in enumerate(sorted({path[:depth] for path in paths}))}
+        self.nodes = list(classes)
         self.reader, self.dropout = reader, nn.Dropout(dropout)
         self.centres = nn.Parameter(torch.randn(len(classes), size) / size**0.5)
         self.class_of = nn.Buffer(torch.tensor([classes[path[:depth]] for path in paths]))

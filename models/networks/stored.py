@@ -1,6 +1,6 @@
 """The torch networks again, from the weights in a bundle's graphs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import nn
@@ -8,6 +8,7 @@ from torch import nn
 from tonewire.models import bundle as layout
 from tonewire.models.bundle import Bundle, InvalidBundle
 from tonewire.models.encoder_graph import read_encoder, stored_weights
+from tonewire.models.label import Intent
 from tonewire.models.networks.encoder import AgentEncoder, CustomerVector
 from tonewire.models.networks.faq import Faq
 from tonewire.models.networks.intents import Intents
@@ -24,6 +25,14 @@ def restore(network: nn.Module, graph: bytes) -> None:
         raise InvalidBundle(f"a graph of this bundle lacks {needed[0]}; train it again")
 
 
+def intents_like(graph: bytes, paths: Sequence[Intent], encoder_width: int, dropout: float) -> Intents:
+    """A new network of the graph's kind."""
+    stored = stored_weights(graph)
+    first = stored.get("extraction.narrow.0.weight")
+    experts, reads = (0, len(stored["registered_levels.0.reader.query"])) if first is None else first.shape
+    return Intents(paths, encoder_width, experts, dropout, reads - encoder_width)
+
+
 def stored_networks(bundle: Bundle) -> Mapping[str, nn.Module] | None:
     """By the name of their graph's file, all but the context's. None if the encoder is not of BERT's kind."""
     content, about = bundle.content, bundle.description
@@ -37,10 +46,7 @@ def stored_networks(bundle: Bundle) -> Mapping[str, nn.Module] | None:
         if layout.AGENT_VECTOR in content:
             heads[layout.AGENT_VECTOR] = AgentEncoder(torch.ones(shape.embedding_width), size, 0)
     if about.intent:
-        stored = stored_weights(content[layout.INTENT])
-        first = stored.get("extraction.narrow.0.weight")
-        experts, reads = (0, len(stored["registered_levels.0.reader.query"])) if first is None else first.shape
-        heads[layout.INTENT] = Intents(about.intent.paths, shape.width, experts, 0, reads - shape.width)
+        heads[layout.INTENT] = intents_like(content[layout.INTENT], about.intent.paths, shape.width, 0)
     if about.faq:
         heads[layout.FAQ] = Faq(len(about.faq.answers), shape.width + shape.embedding_width, 0)
     for name, head in heads.items():

@@ -11,7 +11,8 @@ import sys
 import tempfile
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +52,8 @@ def sentiments(data: Path) -> Iterator[Row]:
             yield from sample([row for row in rows if row["sentiment"] == level], count)
 
 
-def intents(data: Path) -> Iterator[Row]:
-    for name, mapping in tomllib.loads((HERE / "intents.toml").read_text()).items():
+def intents(data: Path, table: str) -> Iterator[Row]:
+    for name, mapping in tomllib.loads((HERE / table).read_text()).items():
         by_intent = defaultdict(list)
         for row in read(data, name):
             by_intent[(row["intent"] or [""])[-1]].append(row)
@@ -76,15 +77,22 @@ def texts(data: Path) -> Iterator[Row]:
     return ({"text": text} for text in dict.fromkeys(found) if text.strip())
 
 
-def main(data: Path, out: Path) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        public = Path(folder) / "public.jsonl"
-        rows = (*sentiments(data), *intents(data), *star(data), *texts(data))
-        public.write_text("".join(json.dumps(row | {"borrowed": True}) + "\n" for row in rows))
-        files = [*sorted((HERE / "conversations").glob("*.jsonl")), public]
-        tonewire = Path(sys.executable).with_name("tonewire")
-        return subprocess.call([tonewire, "train", *files, "--recipe", HERE / "recipe.toml", "--out", out])
+def train(rows: Iterable[Row], recipe: str, out: Path, *options: str | Path) -> None:
+    """On the project's conversations and these public rows. A finished step is not run again."""
+    if not out.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            public = Path(folder) / "public.jsonl"
+            public.write_text("".join(json.dumps(row | {"borrowed": True}) + "\n" for row in rows))
+            files = [*sorted((HERE / "conversations").glob("*.jsonl")), public]
+            tonewire = Path(sys.executable).with_name("tonewire")
+            subprocess.run([tonewire, "train", *files, "--recipe", HERE / recipe, "--out", out, *options], check=True)
+
+
+def main(data: Path, out: Path) -> None:
+    labelled = [*sentiments(data), *intents(data, "intents.toml"), *star(data)]
+    train(chain(labelled, texts(data)), "recipe.toml", first := out.with_name(f"{out.name}-encoder"))
+    train(chain(labelled, intents(data, "off_topic.toml")), "finish.toml", out, "--from", first)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(Path, sys.argv[1:])))
+    main(*map(Path, sys.argv[1:]))

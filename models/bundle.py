@@ -1,7 +1,7 @@
 """A bundle: one folder that holds everything a labeller needs, and no code."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Literal, get_args
@@ -117,6 +117,7 @@ class Bundle(msgspec.Struct, frozen=True):
     description: Description
     content: dict[str, bytes]
     """The bytes that were checked, so that a folder changing later cannot affect what runs."""
+    card: str = ""
 
     def __repr__(self) -> str:
         return f"Bundle({self.id})"
@@ -127,23 +128,29 @@ def manifest_of(content: Mapping[str, bytes]) -> Manifest:
     return Manifest(FORMAT, hashlib.sha256("".join(sha256.values()).encode()).hexdigest()[:12], sha256)
 
 
-def load_bundle(path: str | PathLike[str] | None = None) -> Bundle:
+def load_bundle(path: str | PathLike[str] | Bundle | None = None) -> Bundle:
     """Raises `InvalidBundle` unless the folder's content is exactly what its manifest names."""
+    if isinstance(path, Bundle):
+        return path
     folder = STARTER if path is None else Path(path)
     if not (folder / MANIFEST).is_file():
         raise InvalidBundle(f"{folder}: no {MANIFEST}; name a folder that `tonewire train` wrote")
+    card = (folder / CARD).read_text(encoding="utf-8", errors="replace") if (folder / CARD).is_file() else ""
+    return checked_bundle(str(folder), lambda name: (folder / name).read_bytes(), card)
+
+
+def checked_bundle(place: str, read: Callable[[str], bytes], card: str) -> Bundle:
+    """`read` gives a file by its name. Errors start with `place`."""
     try:
-        text = (folder / MANIFEST).read_bytes()
+        text = read(MANIFEST)
         if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
-            raise InvalidBundle(
-                f"{folder}: bundle format {version}, but this Tonewire reads {FORMAT}; upgrade Tonewire"
-            )
+            raise InvalidBundle(f"{place}: bundle format {version}, but this Tonewire reads {FORMAT}; upgrade Tonewire")
         stated = msgspec.json.decode(text, type=Manifest)
         names = [*_ALWAYS, *(name for name in _BY_TASK if name in stated.sha256)]
-        content = {name: (folder / name).read_bytes() for name in names}
+        content = {name: read(name) for name in names}
         if (found := manifest_of(content)) != stated:
             changed = [name for name in names if found.sha256[name] != stated.sha256.get(name)] or [MANIFEST]
-            raise InvalidBundle(f"{folder}: {', '.join(changed)} is damaged or was edited; copy the bundle again")
-        return Bundle(found.id, msgspec.json.decode(content[DESCRIPTION], type=Description), content)
+            raise InvalidBundle(f"{place}: {', '.join(changed)} is damaged or was edited; copy the bundle again")
+        return Bundle(found.id, msgspec.json.decode(content[DESCRIPTION], type=Description), content, card)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InvalidBundle(f"{folder}: the bundle is damaged ({error}); copy it again") from None
+        raise InvalidBundle(f"{place}: the bundle is damaged ({error}); copy it again") from None

@@ -1,0 +1,94 @@
+"""Bundles in ClickHouse. A file is stored once, under its hash, however many bundles hold it."""
+
+import getpass
+import hashlib
+import os
+import re
+import socket
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from tonewire.analytics.database import Database
+from tonewire.models.bundle import MANIFEST, Bundle, InvalidBundle, Manifest, checked_bundle, load_bundle, manifest_of
+
+Gate = Literal["", "passed", "refused"]
+
+_PART_BYTES = 2**19
+
+
+class Added(msgspec.Struct, frozen=True):
+    bundle: str
+    added: int
+    """In microseconds since 1970."""
+    author: str
+    gate: Gate
+    """Empty if no gate has judged it."""
+    compared_with: str
+    note: str
+
+
+class _Part(msgspec.Struct, frozen=True):
+    content: bytes
+
+
+def add_bundle(
+    database: Database, bundle: Bundle, *, note: str = "", gate: Gate = "", compared_with: str = "", author: str = ""
+) -> None:
+    """Changes no label. Safe to repeat, which also mends a damaged copy. `compared_with` is the gate's other bundle."""
+    manifest = manifest_of(bundle.content)
+    for name, sha256 in manifest.sha256.items():
+        if hashlib.sha256(_read_file(database, sha256)).hexdigest() != sha256:
+            content = memoryview(bundle.content[name])
+            parts = enumerate(content[start : start + _PART_BYTES] for start in range(0, len(content), _PART_BYTES))
+            database.insert("bundle_file_rows", ({"sha256": sha256, "part": n, "content": part} for n, part in parts))
+    row = {"bundle": manifest.id, "manifest": msgspec.json.encode(manifest).decode(), "card": bundle.card}
+    verdict = {"gate": gate, "compared_with": compared_with, "note": note}
+    database.insert("bundle_rows", [row | verdict | {"author": author or this_user()}])
+
+
+def read_bundles(database: Database) -> dict[str, Added]:
+    """By id, the oldest first."""
+    return {row.bundle: row for row in database.rows("bundles", Added)}
+
+
+def fetch_bundle(database: Database, name: str) -> Bundle:
+    """Raises `InvalidBundle` unless it is stored and whole."""
+    if not (found := database.rows("bundle_manifest", dict[str, str], bundle=name)):
+        raise InvalidBundle(f"{database.name} has no bundle {name!r}; `tonewire bundles` lists them")
+    manifest = found[0]["manifest"].encode()
+
+    def read(file: str) -> bytes:
+        if file == MANIFEST:
+            return manifest
+        return _read_file(database, msgspec.json.decode(manifest, type=Manifest).sha256.get(file, ""))
+
+    return checked_bundle(f"stored bundle {name}", read, found[0]["card"])
+
+
+def named_bundle(database: Database, name: str) -> Bundle:
+    """By a stored bundle's id, a folder, or `starter`."""
+    if is_id(name):
+        return fetch_bundle(database, name)
+    return load_bundle(None if name == "starter" and not Path(name).exists() else os.path.expanduser(name))
+
+
+def is_id(name: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{12}", name)) and not Path(name).exists()
+
+
+def this_user() -> str:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        user = str(os.getuid())
+    return f"{user}@{socket.gethostname()}"
+
+
+def _read_file(database: Database, sha256: str) -> bytes:
+    """Empty if it is missing or cannot be decoded."""
+    try:
+        return b"".join(part.content for part in database.rows("bundle_file", _Part, sha256=sha256))
+    except msgspec.DecodeError:
+        return b""

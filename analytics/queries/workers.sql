@@ -1,0 +1,1 @@
+SELECT worker, bundle, fault FROM workers ORDER BY worker

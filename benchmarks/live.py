@@ -71,7 +71,7 @@ class Feed:
             producer.commit_transaction()
             start = time.monotonic()
             while (left := before + sent - sum(map(stored, workers))) > 0:
-                time.sleep(0.05 if left < 5000 else 0.5)
+                time.sleep(0.1 if left < 3000 else 0.5)  # Each look costs both sides some CPU.
             return time.monotonic() - start, sent
 
     @contextmanager

@@ -17,7 +17,7 @@ from tonewire.analytics.store import Store
 
 MAX_P99_MS, MAX_GROWTH, MIN_GAIN = 250, 1.25, 1.7
 AT_ONCE, LIVE_RATE = 2000, 300
-SUMMARY_SECONDS = 6
+SUMMARY_SECONDS = 11
 """Long enough for the summaries to take in the last turn, so that their cost is counted."""
 
 

@@ -11,6 +11,7 @@ from rich.table import Table
 
 from benchmarks.ablation import gain, read, relative_speeds, run, trained
 from tonewire.models import Labeller
+from tonewire.models.bundle import load_bundle
 from tonewire.training.examples import Dialogue, every
 from tonewire.training.judging import judge
 from tonewire.training.measures import resampled
@@ -37,12 +38,13 @@ def few(data: Path) -> list[Dialogue]:
     return [question for asked in by_entry.values() for question in random.Random(0).sample(asked, PARAPHRASES)]
 
 
+def with_faq(data: Path, variant: str) -> Path:
+    return trained(f"faq-{variant}-{load_bundle().id}", few(data), VARIANTS[variant], validation=questions(data, "dev"))
+
+
 def main(data: Path) -> bool:
-    lessons, checks, test = few(data), questions(data, "dev"), questions(data, "test")
-    labellers = {"no FAQ": Labeller(device="cpu")} | {
-        name: Labeller(trained(f"faq-{name}", lessons, recipe, validation=checks), device="cpu")
-        for name, recipe in VARIANTS.items()
-    }
+    bundles, test = {"no FAQ": None} | {name: with_faq(data, name) for name in VARIANTS}, questions(data, "test")
+    labellers = {name: Labeller(bundle, device="cpu") for name, bundle in bundles.items()}
     speeds = relative_speeds(labellers, [example.turn for example in every(test)])
     table = Table("coincidence", *map(str, FAQ_THRESHOLDS), "best", "as served", "speed", title="F1", box=None)
     best, samples = {}, {}

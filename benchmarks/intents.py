@@ -1,5 +1,6 @@
 """Intent accuracy of the served graphs on three public test sets, and what PLE and CurricularFace each add."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import rich
@@ -14,16 +15,28 @@ from tonewire.training.measures import resampled
 from tonewire.training.recipe import Recipe
 from tonewire.training.scores import count_intent, ratio, score, tally
 
-RECIPES = {"banking77": Recipe(), "clinc150": Recipe(teacher_epochs=3, epochs=4)}
+LARGE = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+_TAUGHT = Recipe(teacher=LARGE, imitation_turns=256, patience=5)
+_ALONE = Recipe(encoder=LARGE, layers=12, teacher_epochs=0, embedding_rate=0, encoder_rate=1.7e-4)
+RECIPES = {
+    "banking77": {
+        "default": Recipe(),
+        "taught": replace(_TAUGHT, teacher_epochs=8, imitation_epochs=30, epochs=5),
+        "large": replace(_ALONE, epochs=7, patience=7),
+    },
+    "clinc150": {
+        "taught": replace(_TAUGHT, teacher_epochs=5, imitation_epochs=20, epochs=3),
+        "large": replace(_ALONE, epochs=5, batch_turns=64),
+    },
+}
 TARGETS = {
-    "banking77-full": (0.94, 0),
-    "banking77": (0.93, 0),
-    "clinc150-full": (0.96, 0.75),
+    "banking77-large": (0.94, 0),
+    "banking77-taught": (0.93, 0),
+    "clinc150-large": (0.96, 0.75),
     "massive_ko-flat-face": (0.836, 0),
 }
-"""Whole paths right, and out-of-scope turns left without an intent."""
-ABLATED = "massive_ko"
-_SMALL = Recipe(teacher_epochs=0, epochs=3)
+"""Whole paths right, and out-of-scope turns left without an intent, for the recipes that did best on dev."""
+_SMALL = Recipe(teacher_epochs=0, epochs=5)
 VARIANTS = {
     "flat": replace(_SMALL, expert_width=0, margin=0),
     "flat-face": replace(_SMALL, expert_width=0),
@@ -33,15 +46,15 @@ VARIANTS = {
 
 
 def train_all(data: Path) -> dict[str, list[str]]:
-    """Each set's bundles."""
-    for name, recipe in RECIPES.items():
-        validation, full = read(data, name, "dev"), BUNDLES / f"{name}-full"
-        trained(name, read(data, name, "train"), recipe, validation=validation, full=full)
-    lessons, checks = read(data, ABLATED, "train"), read(data, ABLATED, "dev")
-    ablated = [
-        trained(f"{ABLATED}-{name}", lessons, recipe, validation=checks).name for name, recipe in VARIANTS.items()
-    ]
-    return {name: [f"{name}-full", name] for name in RECIPES} | {ABLATED: ablated}
+    """Each set's bundles, a teacher's before its student's."""
+    bundles: defaultdict[str, list[str]] = defaultdict(list)
+    for name, recipes in (RECIPES | {"massive_ko": VARIANTS}).items():
+        lessons, checks = read(data, name, "train"), read(data, name, "dev")
+        for variant, recipe in recipes.items():
+            full = BUNDLES / f"{name}-{variant}-full" if recipe.teacher_epochs else None
+            student = trained(f"{name}-{variant}", lessons, recipe, validation=checks, full=full)
+            bundles[name] += [folder.name for folder in (full, student) if folder]
+    return bundles
 
 
 def main(data: Path) -> bool:
@@ -60,7 +73,7 @@ def main(data: Path) -> bool:
             wanted = TARGETS.get(bundle, (0, 0))
             missed += [bundle] if right < wanted[0] or (refused or 0) < wanted[1] else []
             table.add_row(
-                *(bundle, f"{scores.right_to_level[0].value:.1%}", f"{right:.1%}"),
+                *(bundle, f"{scores.right_to_level[0].value:.1%}", f"{right:.2%}"),
                 gain(right - first[0], samples - first[1]),
                 *(f"{refused:.1%}" if refused else "", f"{speeds[bundle]:.2f}"),
                 " and ".join(f"{figure:.1%}" for figure in wanted if figure),

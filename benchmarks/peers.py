@@ -2,16 +2,20 @@
 
 import logging
 import time
-import warnings
+import timeit
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 import transformers
+from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import quantize_dynamic
-from onnxruntime.transformers.optimizer import optimize_model
+
+from tonewire.models.batching import pad
+from tonewire.models.encoder_graph import OPSET, float_graph
+from tonewire.models.engines.graph import Graph
+from tonewire.training.pretrained import adopt
 
 Peer = Callable[[Sequence[str]], object]
 
@@ -38,36 +42,39 @@ def stock_peer() -> Peer:
 
 
 def tuned_peer(folder: Path) -> Peer:
-    """The whole MiniLM in dynamic int8, sorted by length under a token budget. It only encodes.
-
-    ONNX Runtime's optimiser fuses this export's GELU but finds no attention to fuse.
-    """
-    tokenizer = transformers.AutoTokenizer.from_pretrained(TUNED)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(
-        _tuned_graph(folder), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-    )
+    """The whole MiniLM with fused attention, in dynamic int8, sorted by length under a token budget. It encodes."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(TUNED).backend_tokenizer
+    tokenizer.no_padding()
+    # ONNX Runtime's optimiser finds no attention to fuse in torch's export, so the peer gets our hand-fused graph.
+    model = transformers.AutoModel.from_pretrained(TUNED)
+    table = model.get_input_embeddings().weight.detach()
+    scale = table.abs().amax(0) / 127
+    embeddings, encoder = (table / scale).round().to(torch.int8).numpy(), adopt(model, scale, 512)
+    weights = {name: tensor.numpy() for name, tensor in encoder.state_dict().items()}
+    (folder / "fused.onnx").write_bytes(float_graph(encoder.shape, weights, np.float32))
+    options = {"op_types_to_quantize": ["MatMul"], "extra_options": {"DefaultTensorType": 1}}
+    quantize_dynamic(folder / "fused.onnx", folder / "int8.onnx", **options)
+    graph = Graph((folder / "int8.onnx").read_bytes())
 
     def encode(texts: Sequence[str]) -> None:
-        rest = sorted(tokenizer(list(texts), truncation=True)["input_ids"], key=len, reverse=True)
-        while rest:
-            count = max(1, TOKEN_BUDGET // (width := len(rest[0])))
-            batch, rest = rest[:count], rest[count:]
-            ids = np.array([row + [0] * (width - len(row)) for row in batch])
-            mask = np.array([[1] * len(row) + [0] * (width - len(row)) for row in batch])
-            session.run(None, {"input_ids": ids, "attention_mask": mask})
+        pieces = sorted((tokenizer.encode(text).ids for text in texts), key=len)
+        while pieces:
+            count = max(1, TOKEN_BUDGET // (width := len(pieces[-1])))
+            ids, mask = pad(pieces[-count:], width)
+            graph.run({"tokens": embeddings[ids], "mask": mask})
+            del pieces[-count:]
 
     return encode
 
 
-def _tuned_graph(folder: Path) -> Path:
-    model = transformers.AutoModel.from_pretrained(TUNED, attn_implementation="eager", add_pooling_layer=False).eval()
-    example = {name: torch.ones(2, 9, dtype=torch.int64) for name in ("input_ids", "attention_mask")}
-    shapes = {name: {0: "rows", 1: "length"} for name in example}
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(model, (), folder / "plain.onnx", kwargs=example, dynamic_shapes=shapes, verbose=False)
-    fused = optimize_model(str(folder / "plain.onnx"), "bert", opt_level=0)
-    fused.save_model_to_file(str(folder / "fused.onnx"))
-    quantize_dynamic(folder / "fused.onnx", folder / "int8.onnx", extra_options={"DefaultTensorType": 1})
-    return folder / "int8.onnx"
+def int8_limit() -> float:
+    """Operations a CPU-second in one large int8 product, the most that ONNX Runtime gets from this core."""
+    rows, inner, columns = 512, 1024, 1024
+    weights = numpy_helper.from_array(np.random.default_rng(0).integers(-63, 64, (inner, columns), np.int8), "b")
+    kinds = {"a": TensorProto.UINT8, "c": TensorProto.INT32}
+    ports = [[helper.make_tensor_value_info(name, kind, None)] for name, kind in kinds.items()]
+    product = helper.make_graph([helper.make_node("MatMulInteger", ["a", "b"], ["c"])], "limit", *ports, [weights])
+    model = helper.make_model(product, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=10)
+    graph, given = Graph(model.SerializeToString()), np.random.default_rng(1).integers(0, 256, (rows, inner), np.uint8)
+    seconds = min(timeit.repeat(lambda: graph.run({"a": given}), timer=time.process_time, number=10))
+    return 10 * 2 * rows * inner * columns / seconds

@@ -1,34 +1,54 @@
-"""Turns per CPU-second of the whole worker, from Apache Kafka to embedded ClickHouse, beside its peers."""
+"""Turns per CPU-second of the whole worker, from Apache Kafka to embedded ClickHouse, beside its peers.
 
-import argparse
+It serves the starter with a FAQ of 50 entries on top, so that every task is on.
+"""
+
 import random
 import resource
-import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import psutil
 import rich
 from rich.table import Table
 
+from benchmarks.ablation import read, run
+from benchmarks.faq import with_faq
 from benchmarks.peers import stock_peer, tuned_peer, turns_per_cpu_second
 from benchmarks.sets import find_sets
+from benchmarks.stages import show_stages
 from tests.rig.broker import apache_kafka, wait_until
 from tests.rig.command import json_lines, tonewire
 from tests.rig.pipeline import Pipeline
-from tonewire.transcripts import read_turns
+from tonewire.models import Labeller
+from tonewire.training.judging import judge
+from tonewire.training.scores import score
+from tonewire.transcripts import Turn, read_turns
 
-MIN_TIMES_STOCK = 20
-MAX_MEMORY_MB = 1000
-STOCK_SAMPLE, TUNED_SAMPLE = 500, 3000
+MIN_TIMES_TUNED, MAX_MEMORY_MB, MAX_COLD_SECONDS = 3, 1000, 2
+STOCK_SAMPLE, TUNED_SAMPLE = 200, 2000
+KOREAN = sorted(Path("training/starter/conversations").glob("ko-[0-9].jsonl"))
 
 
-def time_worker(broker: str, folder: Path, files: Sequence[Path], turns: int) -> tuple[float, float]:
+def turn_sets(data: Path) -> dict[str, list[Turn]]:
+    files = find_sets(data) | {"maia": [data / f"maia/{split}.jsonl.gz" for split in ("train", "dev")], "ko": KOREAN}
+    whole = {name: [turn for path in paths for turn in read_turns(path)] for name, paths in files.items()}
+    return {name: _without_repeats(turns) for name, turns in whole.items()} | {"star, repeats": whole["star"]}
+
+
+def _without_repeats(turns: Sequence[Turn]) -> list[Turn]:
+    first: dict[str, Turn] = {}
+    return [turn for turn in turns if first.setdefault(turn.text, turn) is turn]
+
+
+def time_worker(broker: str, file: Path, bundle: Path, turns: int) -> tuple[float, float]:
     """Turns per CPU-second, from getting its partitions to committing the last offset, and its peak megabytes."""
-    with closing(Pipeline(broker, folder, device="cpu")) as pipeline:
-        pipeline.send(*files)
+    with closing(Pipeline(broker, file.parent, device="cpu", bundle=bundle.absolute())) as pipeline:
+        pipeline.send(file)
         with pipeline.lag() as lag:
             process = psutil.Process(pipeline.start_worker().pid)
             before, peaks = sum(process.cpu_times()[:2]), []
@@ -43,43 +63,63 @@ def time_worker(broker: str, folder: Path, files: Sequence[Path], turns: int) ->
     return turns / spent, max(peaks) / 1e6
 
 
-def time_label(files: Sequence[Path]) -> float:
-    """Turns per CPU-second of the whole command, its start included."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    turns = len(json_lines(tonewire("label", *files, device="cpu")))
-    return turns / (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+def label_seconds(file: Path, bundle: Path) -> tuple[float, float]:
+    """Of CPU and of the clock, for the whole command."""
+    start, before = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    assert json_lines(tonewire("label", file, device="cpu", bundle=bundle.absolute()))
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, time.perf_counter() - start
 
 
-def main(data: Path) -> int:
-    headings = "set", "turns", "worker", "label", "stock", "tuned", "× stock", "× tuned", "MB"
+def time_api(turns: Sequence[Turn], bundle: Path) -> float:
+    labeller, start = Labeller(bundle, device="cpu"), time.process_time()
+    return sum(1 for _ in labeller.stream(turns)) / (time.process_time() - start)
+
+
+def accuracy(data: Path, name: str, bundle: Path) -> str:
+    """Sentiment macro-F1, for the sets that have labels from people."""
+    if not name.startswith("maia"):
+        return ""
+    scores = score(judge(Labeller(bundle, device="cpu"), read(data, name, "train") + read(data, name, "dev")))
+    return f"{scores.sentiment.macro_f1.value:.3f}"
+
+
+def write(path: Path, turns: Sequence[Turn]) -> Path:
+    path.parent.mkdir()
+    path.write_bytes(msgspec.json.Encoder().encode_lines(turns))
+    return path
+
+
+def main(data: Path) -> bool:
+    headings = "set", "turns", "customers", "F1", "worker", "label", "API", "stock", "tuned", "× stock", "× tuned", "MB"
     table = Table(*headings, title="turns per CPU-second, the worker against each peer, and its memory", box=None)
-    ratios, memories = [], []
-    sets = find_sets(data)
+    bundle, sets, ratios, memories, slower = with_faq(data, "with"), turn_sets(data), [], [], []
     with tempfile.TemporaryDirectory() as scratch, apache_kafka(Path(scratch)) as broker:
         stock, tuned = stock_peer(), tuned_peer(Path(scratch))
-        for name, files in sets.items():
-            texts = [turn.text for file in files for turn in read_turns(file)]
-            (folder := Path(scratch) / name).mkdir()
-            ours, memory = time_worker(broker, folder, files, len(texts))
-            shuffled = random.Random(0).sample(texts, len(texts))
-            peers = [
-                turns_per_cpu_second(peer, shuffled[:sample])
-                for peer, sample in ((stock, STOCK_SAMPLE), (tuned, TUNED_SAMPLE))
-            ]
-            counts = (f"{figure:,.0f}" for figure in (len(texts), ours, time_label(files), *peers))
-            table.add_row(name, *counts, *(f"{ours / peer:.1f}" for peer in peers), f"{memory:,.0f}")
-            ratios.append(ours / peers[0])
+        one = write(Path(scratch) / "one" / "turns.jsonl", sets["star"][:1])
+        starting, cold = min(label_seconds(one, bundle) for _ in range(3))
+        for name, turns in sets.items():
+            file = write(Path(scratch) / name / "turns.jsonl", turns)
+            ours, memory = time_worker(broker, file, bundle, len(turns))
+            others = len(turns) / (label_seconds(file, bundle)[0] - starting), time_api(turns, bundle)
+            texts = random.Random(0).sample([turn.text for turn in turns], TUNED_SAMPLE)
+            peers = turns_per_cpu_second(stock, texts[:STOCK_SAMPLE]), turns_per_cpu_second(tuned, texts)
+            share = sum(turn.role == "customer" for turn in turns) / len(turns)
+            about = name, f"{len(turns):,}", f"{share:.0%}", accuracy(data, name, bundle)
+            rates = (f"{figure:,.0f}" for figure in (ours, *others, *peers))
+            table.add_row(*about, *rates, *(f"{ours / peer:.1f}" for peer in peers), f"{memory:,.0f}")
+            ratios.append(ours / peers[1])
             memories.append(memory)
-    met = min(ratios) >= MIN_TIMES_STOCK and max(memories) < MAX_MEMORY_MB
+            slower += [name] if min(others) < ours else []
     rich.print(table)
+    show_stages(sets["star"], bundle)
+    met = min(ratios) >= MIN_TIMES_TUNED and max(memories) < MAX_MEMORY_MB and cold < MAX_COLD_SECONDS and not slower
     print(
-        f"{'met' if met else 'MISSED'}: at least {min(ratios):.1f} times the stock peer (target {MIN_TIMES_STOCK}), "
-        f"in at most {max(memories):,.0f} MB (limit {MAX_MEMORY_MB:,})"
+        f"{'met' if met else 'MISSED'}: at least {min(ratios):.1f} times the tuned peer (target {MIN_TIMES_TUNED}), "
+        f"in at most {max(memories):,.0f} MB (limit {MAX_MEMORY_MB:,}); one turn from cold in {cold:.1f} s "
+        f"(limit {MAX_COLD_SECONDS}); `label` or the API is slower than the worker on {', '.join(slower) or 'no set'}"
     )
-    return int(not met)
+    return met
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    sys.exit(main(parser.parse_args().data))
+    run(main, __doc__)

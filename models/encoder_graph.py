@@ -32,8 +32,8 @@ def int8_graph(shape: EncoderShape, weights: Weights, samples: Samples) -> bytes
     return _Int8(weights, samples).encoder(shape)
 
 
-def fp16_graph(shape: EncoderShape, weights: Weights) -> bytes:
-    return _Graph(weights, np.float16).encoder(shape)
+def float_graph(shape: EncoderShape, weights: Weights, precision: type[np.floating]) -> bytes:
+    return _Graph(weights, precision).encoder(shape)
 
 
 def lookup_graph(embeddings: NDArray[np.int8]) -> bytes:

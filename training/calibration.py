@@ -50,9 +50,9 @@ def calibrate_sentiment(
 def fit_thresholds(shape: SentimentShape, logits: Tensor, steps: Sequence[Step]) -> tuple[SentimentTask, float]:
     """The thresholds with the best macro-F1, and that F1. Each is averaged with its neighbours', against luck.
 
-    A turn on which labellers would disagree counts half by its label, and half by their shares.
+    A turn on which labellers would disagree counts in part for each side.
     """
-    targets = (sentiment_targets(steps) + sentiment_targets([s._replace(negative_share=None) for s in steps])) / 2
+    targets = sentiment_targets(steps)
     known = targets.any(1)
     truth, p = targets[known].numpy() @ np.eye(3)[SIDE_OF_LEVEL], softmax(logits[known].numpy())
     tasks = [SentimentTask(shape, *pair) for pair in product(_SIDE_THRESHOLDS, repeat=2)]

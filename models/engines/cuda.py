@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 
+import numpy as np
 import onnxruntime
 from onnxruntime import OrtValue
 
 from tonewire.models.bundle import ENCODER, InvalidBundle
-from tonewire.models.encoder_graph import fp16_graph, lookup_graph, read_encoder
+from tonewire.models.encoder_graph import float_graph, lookup_graph, read_encoder
 from tonewire.models.engines.engine import (
     GPU_SHAPE,
     HEADS,
@@ -41,7 +42,7 @@ class CudaEngine:
                 onnxruntime.preload_dlls()
         self._lookup = self._open(lookup_graph(read_embeddings(content)))
         found = read_encoder(content[ENCODER])
-        self._encoder = self._open(fp16_graph(*found) if found else content[ENCODER])
+        self._encoder = self._open(float_graph(*found, np.float16) if found else content[ENCODER])
         self._heads = {side: [self._open(content[n]) for n in names if n in content] for side, names in HEADS.items()}
 
     def read(self, side: int, ids: Integers, mask: Integers) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ from torch.nn.functional import linear, normalize
 from tonewire.models.networks.encoder import masked_mean, with_words
 from tonewire.models.networks.expert import Expert, attention_bias
 
-_WIDTH = 128
+_WIDTH = 32
 _SCALE = 16.0
 
 

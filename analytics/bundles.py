@@ -11,7 +11,17 @@ from typing import Literal
 import msgspec
 
 from tonewire.analytics.database import Database
-from tonewire.models.bundle import MANIFEST, Bundle, InvalidBundle, Manifest, checked_bundle, load_bundle, manifest_of
+from tonewire.models.bundle import (
+    CARD,
+    MANIFEST,
+    Bundle,
+    InvalidBundle,
+    Manifest,
+    checked_bundle,
+    load_bundle,
+    manifest_of,
+)
+from tonewire.transcripts.errors import TonewireError
 
 Gate = Literal["", "passed", "refused"]
 
@@ -27,6 +37,12 @@ class Added(msgspec.Struct, frozen=True):
     """Empty if no gate has judged it."""
     compared_with: str
     note: str
+
+
+class Serving(msgspec.Struct, frozen=True):
+    worker: str
+    bundle: str
+    fault: str
 
 
 class _Part(msgspec.Struct, frozen=True):
@@ -53,6 +69,10 @@ def read_bundles(database: Database) -> dict[str, Added]:
     return {row.bundle: row for row in database.rows("bundles", Added)}
 
 
+def read_workers(database: Database) -> list[Serving]:
+    return database.rows("workers", Serving)
+
+
 def fetch_bundle(database: Database, name: str) -> Bundle:
     """Raises `InvalidBundle` unless it is stored and whole."""
     if not (found := database.rows("bundle_manifest", dict[str, str], bundle=name)):
@@ -64,7 +84,8 @@ def fetch_bundle(database: Database, name: str) -> Bundle:
             return manifest
         return _read_file(database, msgspec.json.decode(manifest, type=Manifest).sha256.get(file, ""))
 
-    return checked_bundle(f"stored bundle {name}", read, found[0]["card"])
+    mend = "`tonewire bundles add` its folder again, or roll back"
+    return checked_bundle(f"stored bundle {name}", read, found[0]["card"], mend)
 
 
 def named_bundle(database: Database, name: str) -> Bundle:
@@ -72,6 +93,17 @@ def named_bundle(database: Database, name: str) -> Bundle:
     if is_id(name):
         return fetch_bundle(database, name)
     return load_bundle(None if name == "starter" and not Path(name).exists() else os.path.expanduser(name))
+
+
+def export_bundle(bundle: Bundle, folder: Path) -> None:
+    """The manifest comes last, so that a folder that was cut short is no bundle."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise TonewireError(f"{folder} is there already; name a new or empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    card = {CARD: bundle.card.encode()} if bundle.card else {}
+    manifest = {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest_of(bundle.content)))}
+    for name, content in (bundle.content | card | manifest).items():
+        (folder / name).write_bytes(content)
 
 
 def is_id(name: str) -> bool:

@@ -3,17 +3,22 @@
 import hmac
 import os
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.metadata import version
 from typing import Literal, NamedTuple
 
 from clickhouse_connect.driver.exceptions import ClickHouseError
 
+from tonewire.analytics.bundles import fetch_bundle, read_workers
 from tonewire.analytics.database import Database, NoDatabase
+from tonewire.analytics.promotions import read_promotions, setting_left_behind, unpromoted_bundle
 from tonewire.analytics.remote import open_server, server_url
 from tonewire.analytics.schema import MIGRATIONS
 from tonewire.analytics.settings import StoreSettings
 from tonewire.analytics.store import id_key
+from tonewire.analytics.trial import tried_labeller
+from tonewire.models.settings import ModelSettings
+from tonewire.transcripts.errors import TonewireError
 
 _RIGHTS = ("SELECT", "INSERT", "ALTER DELETE", "CREATE TABLE", "CREATE VIEW", "DROP VIEW")
 """On the database. Replacing a view counts as dropping it."""
@@ -35,8 +40,8 @@ class Finding(NamedTuple):
 def check_store(settings: StoreSettings) -> Iterator[Finding]:
     """Raises what stops it from going on."""
     with closing(Database(settings)) as database:
-        if not settings.clickhouse_url and not (settings.folder() / "clickhouse").exists():
-            yield _unmade_folder(settings)  # Opening it would make it.
+        if settings.is_unmade():
+            yield _unmade_folder(settings)
             return
         try:
             exists = database.finds("SELECT 1")
@@ -49,6 +54,23 @@ def check_store(settings: StoreSettings) -> Iterator[Finding]:
         schema = database.row("schema_version", dict[str, int])["version"] if migrated else 0
         yield _schema(settings.database, schema)
         yield _key(settings, database.rows("first_key", dict[str, str]) if schema else [])
+
+
+def check_bundle(storing: StoreSettings, models: ModelSettings) -> Iterator[Finding]:
+    """The one that a worker would serve, and what the running workers say of it."""
+    with closing(Database(storing)) as database:
+        history, workers = [], []
+        with suppress(TonewireError):  # `check_store` says why.
+            if not storing.is_unmade():
+                history, workers = read_promotions(database), read_workers(database)
+        for worker in workers:
+            if worker.fault:
+                yield Finding("fault", "worker", f"{worker.worker} {worker.fault}")
+        if warning := setting_left_behind(database, models, history):
+            yield Finding("warning", "bundle", warning)
+        bundle = fetch_bundle(database, history[-1].bundle) if history else unpromoted_bundle(database, models)
+    origin = f"; {history[-1].author} made it live" if history else ""
+    yield Finding("ok", "bundle", f"{bundle.id} loads, on {tried_labeller(bundle, models).device}{origin}")
 
 
 def _unmade_folder(settings: StoreSettings) -> Finding:

@@ -4,7 +4,7 @@ import logging
 import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -94,7 +94,11 @@ class Database:
 
     def ask(self, sql: str, output_format: str) -> bytes:
         """A user's own query. Its errors come whole, since they can only quote that query and its results."""
-        with self._connected(whole_errors=True) as client:
+        with ExitStack() as stack:
+            client = stack.enter_context(self._connected(whole_errors=True))
+            if not self._settings.clickhouse_url:  # The embedded owner's connection would stay read-only.
+                guest = stack.enter_context(closing(Database(self._settings)))
+                client = stack.enter_context(guest._connected(whole_errors=True))
             return client.raw_query(sql.strip().rstrip(";"), fmt=output_format, settings={"readonly": 2})
 
     def insert(self, table: str, rows: Iterable[Mapping[str, object]]) -> None:

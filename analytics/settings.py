@@ -30,6 +30,10 @@ class StoreSettings(Struct, frozen=True):
     def folder(self) -> Path:
         return Path(os.path.expanduser(self.data_dir))
 
+    def is_unmade(self) -> bool:
+        """Whether it is embedded and not there yet. Opening it would make it."""
+        return not self.clickhouse_url and not (self.folder() / "clickhouse").exists()
+
     def __repr__(self) -> str:
         return f"StoreSettings(database={self.database!r})"
 

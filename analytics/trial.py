@@ -6,7 +6,7 @@ from tonewire.models.bundle import Bundle, InvalidBundle
 from tonewire.models.engines.engine import DeviceUnavailable
 from tonewire.models.labeller import Labeller
 from tonewire.models.settings import ModelSettings
-from tonewire.transcripts.entry import Redactor, redacted
+from tonewire.transcripts.entry import Entry, Redactor, redacted, turn_id
 from tonewire.transcripts.turn import Turn
 
 _TURNS = (
@@ -24,11 +24,12 @@ def tried_labeller(
     """Raises `InvalidBundle` unless it loads and labels. A manifest only proves that the files are the author's."""
     try:
         labeller = Labeller(bundle, device=settings.device, threads=settings.threads, key=key, redactor=redactor)  # type: ignore[arg-type]
-        labels = [each.label for each in labeller.label(_TURNS)[0] if each]
+        labelled, _ = labeller.advance([Entry(turn, turn_id(turn, key), "") for turn in _TURNS], {})
     except DeviceUnavailable:
         raise
     except Exception as error:  # The runtime and the tokenizer raise kinds of their own.
         raise InvalidBundle(f"bundle {bundle.id} cannot label ({error}); train or export it again") from None
+    labels = (each.label for each in labelled)
     numbers = (number for label in labels for number in (label.p_negative, label.score, label.intent_confidence))
     if not all(math.isfinite(number or 0) for number in numbers):
         raise InvalidBundle(f"bundle {bundle.id} gives scores that are not numbers; train it again")

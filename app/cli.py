@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from tonewire.app import bundles
 from tonewire.app.alerts import alerts, backtest
 from tonewire.app.demo import demo
 from tonewire.app.doctor import doctor
@@ -26,6 +27,7 @@ from tonewire.transcripts.errors import TonewireError
 COMMANDS = (demo, label, send, worker, dashboard, query, replay, reconcile, erase, doctor, train, evaluate)
 FAMILIES: dict[Callable[..., None], tuple[Callable[..., None], ...]] = {
     alerts: (backtest,),
+    bundles.bundles: (bundles.history, bundles.add, bundles.export, bundles.promote, bundles.rollback),
     runs: (compare, promote, undo, drop),
     rejected: (export, resend, dismiss),
 }

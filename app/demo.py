@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import RuleSettings, StoreSettings
 from tonewire.app.inputs import Inputs
-from tonewire.app.label import open_labeller
 from tonewire.app.services import stop_on_signal
 from tonewire.app.terminal import say
 from tonewire.models.labeller import Labeller
@@ -53,6 +52,7 @@ def demo(
     from tonewire.streams.delivery import Delivery
     from tonewire.streams.embedded_broker import embedded_broker
     from tonewire.streams.producer import Producer
+    from tonewire.streams.swap import live_labeller, swapping
     from tonewire.streams.traffic import Traffic
     from tonewire.streams.worker import Worker
 
@@ -69,14 +69,14 @@ def demo(
     with ExitStack() as stack:
         storing = StoreSettings(data_dir=stack.enter_context(tempfile.TemporaryDirectory(prefix="tonewire-demo-")))
         store = stack.enter_context(closing(Store(storing)))
-        labeller = open_labeller(models, reading, store.key)
+        live = live_labeller(store, models, reading)
         if not file:
-            turns = _sample_centre(store, labeller, speed)
+            turns = _sample_centre(store, live.loaded, speed)
         showing = replace(showing, dashboard_url=None)
         try:
-            url = stack.enter_context(serve_dashboard(showing, storing, lambda: labeller))
+            url = stack.enter_context(serve_dashboard(showing, storing, lambda: live.loaded))
         except AddressTaken:
-            url = stack.enter_context(serve_dashboard(replace(showing, dashboard_port=0), storing, lambda: labeller))
+            url = stack.enter_context(serve_dashboard(replace(showing, dashboard_port=0), storing, lambda: live.loaded))
         say(f'query it while it runs: tonewire query --data-dir {storing.data_dir} "SELECT * FROM conversations"')
         screen = Screen(f"{url}/?range=all" if file else url, samples=not file)
 
@@ -84,14 +84,17 @@ def demo(
             refresh(store.database)
             screen.loaded()
 
+        def words() -> Words:
+            return Words(live.loaded.description.words)
+
         with ExitStack() as running:
             running.enter_context(screen.showing())
             running.enter_context(refreshing(storing))
             if not file:
-                words = Words(labeller.description.words)
                 evaluator = Evaluator(RuleSettings(), _CHECK_SECONDS, lambda: True, [screen.receiver], words, url)
                 running.enter_context(evaluator.running(storing))
-            delivery = running.enter_context(closing(Delivery(labeller, store, working.open_conversations)))
+            delivery = running.enter_context(closing(Delivery(live.loaded, store, working.open_conversations)))
+            running.enter_context(swapping(delivery, live, storing))
             kafka = running.enter_context(embedded_broker())
             traffic = Traffic(running.enter_context(Producer(kafka)), turns, stored)
 

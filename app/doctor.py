@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import AlertSettings, StoreSettings
-from tonewire.app.label import open_labeller
 from tonewire.app.options import known_variables
 from tonewire.app.terminal import printable
 from tonewire.models.settings import ModelSettings
@@ -33,13 +32,13 @@ def doctor(
     noticing: NoticeSettings,
 ) -> None:
     """Check the settings, the bundle and each connection, and say what to fix. Changes nothing."""
-    from tonewire.analytics.checkup import Finding, check_store
+    from tonewire.analytics.checkup import Finding, check_bundle, check_store
     from tonewire.streams.checkup import check_kafka
 
     logging.getLogger("tonewire").setLevel(logging.WARNING)
     checks = {
-        "settings": _settings(showing),
-        "bundle": _bundle(models, reading),
+        "settings": _settings(showing, reading),
+        "bundle": check_bundle(storing, models),
         "Kafka": check_kafka(kafka, working.group, noticing.alert_topic),
         "ClickHouse": check_store(storing),
         "receivers": _receivers(alerting),
@@ -61,7 +60,7 @@ def doctor(
         raise SystemExit(1)
 
 
-def _settings(showing: DashboardSettings) -> Iterator["Finding"]:
+def _settings(showing: DashboardSettings, reading: ReadSettings) -> Iterator["Finding"]:
     from tonewire.analytics.checkup import Finding
     from tonewire.analytics.dashboard.guard import is_loopback
 
@@ -71,14 +70,8 @@ def _settings(showing: DashboardSettings) -> Iterator["Finding"]:
         yield Finding("warning", "settings", f"{name} is not a setting, and is ignored; {fix}")
     if not showing.dashboard_password and not is_loopback(showing.dashboard_host):
         raise TonewireError(f"the dashboard on {showing.dashboard_host} needs TONEWIRE_DASHBOARD_PASSWORD")
+    reading.redactor()
     yield Finding("ok", "settings", "all have valid values")
-
-
-def _bundle(models: ModelSettings, reading: ReadSettings) -> Iterator["Finding"]:
-    from tonewire.analytics.checkup import Finding
-
-    labeller = open_labeller(models, reading)
-    yield Finding("ok", "bundle", f"{labeller.bundle} loads, on {labeller.device}")
 
 
 def _receivers(alerting: AlertSettings) -> Iterator["Finding"]:

@@ -55,13 +55,15 @@ def label(
 def _store(
     inputs: Inputs, reading: ReadSettings, models: ModelSettings, storing: StoreSettings, keeping: RetentionSettings
 ) -> None:
+    from tonewire.analytics.promotions import live_bundle
     from tonewire.analytics.retention import expire, set_retention
     from tonewire.analytics.store import Store
     from tonewire.analytics.summaries import refreshing
+    from tonewire.analytics.trial import tried_labeller
     from tonewire.streams.loading import load
 
     with closing(Store(storing)) as store, refreshing(storing):
-        labeller = open_labeller(models, reading, store.key)
+        labeller = tried_labeller(live_bundle(store.database, models), models, store.key, reading.redactor())
         set_retention(store.database, keeping)
         outcomes = load(labeller, store, (as_they_come if inputs.live else in_batches)(inputs.addressed(bar=True)))
         if keeping.retention_days:

@@ -6,14 +6,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from tonewire.analytics.settings import StoreSettings
+from tonewire.analytics.trial import tried_labeller
 from tonewire.app import logs
-from tonewire.app.label import open_labeller
 from tonewire.app.ranges import Since, Spans, Until, chosen_range
 from tonewire.app.tables import show_json, show_rows, show_table
 from tonewire.app.terminal import printable, progress, say
+from tonewire.models.bundle import Bundle
+from tonewire.models.labeller import Labeller
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import KafkaSettings
 from tonewire.transcripts.errors import TonewireError
@@ -27,6 +29,7 @@ _ROWS_SHOWN = 15
 
 
 def replay(
+    context: typer.Context,
     models: ModelSettings,
     kafka: KafkaSettings,
     storing: StoreSettings,
@@ -38,7 +41,9 @@ def replay(
     processes: Annotated[int, typer.Option(min=1, max=256, help="Each takes a core and some partitions.")] = 1,
 ) -> None:
     """Label stored turns again from the topic, as a run that changes nothing until it is promoted. Prints its id."""
+    from tonewire.analytics.bundles import named_bundle, read_bundles
     from tonewire.analytics.comparison import coverage
+    from tonewire.analytics.promotions import live_bundle
     from tonewire.analytics.runs import find_run
     from tonewire.analytics.store import Store
     from tonewire.streams.replay import Replay, check_resumable, start_run
@@ -50,22 +55,29 @@ def replay(
             "a run keeps its range, so leave out --from, --to and --offsets", param_hint="--resume"
         )
     chosen = chosen_range(since, until, spans, reading)
+    # Only the flag chooses for this run. A variable or the settings file gives way to a promotion, as everywhere.
+    flagged = getattr(context.get_parameter_source("bundle"), "name", "") == "COMMANDLINE"
+    named = models.folder() if flagged else None
     with closing(Store(storing, create=False)) as store:
         with closing(TopicReader(kafka)) as reader:
             if resume is None:
-                run, gone = start_run(store, reader, chosen, models, reading)
+                bundle = named_bundle(store.database, named) if named else live_bundle(store.database, models)
+                folder = None if bundle.id in read_bundles(store.database) else models.folder()
+                run, gone = start_run(store, reader, chosen, bundle.id, folder, reading)
                 if gone:
                     say(f"{gone:,} turns of this range have left Kafka; they keep their labels, and serve as context")
             else:
                 check_resumable(run := find_run(store.database, resume), store, reader, reading)
-                models = replace(models, bundle=models.bundle or run.folder)
+                stored = run.bundle if run.bundle in read_bundles(store.database) else None
+                bundle = named_bundle(store.database, named or stored or run.folder or "starter")
         print(run.run, flush=True)
         offsets, total = run.progress()
-        say(f"run {run.run}: {offsets:,} of {total:,} offsets done; if it stops, go on with --resume {run.run}")
+        say(f"bundle {bundle.id}: {offsets:,} of {total:,} offsets done; if it stops, go on with --resume {run.run}")
         prepare = partial(logs.configure, logs.LogSettings("json" if logs.is_json() else "text"))
         with progress("replay") as report:
             job = Replay(run, kafka, storing, reading)
-            run_to_its_end(store.database, job, processes, prepare, partial(open_labeller, models, reading), report)
+            load = partial(_open_labeller, bundle, models, reading)
+            run_to_its_end(store.database, job, processes, prepare, load, report)
         done = coverage(store.database, run)
     if done.relabelled < done.turns:
         raise TonewireError(
@@ -139,6 +151,10 @@ def drop(storing: StoreSettings, run: RunName) -> None:
     with closing(Database(storing)) as database, progress("summaries") as report:
         runs.drop(database, run, report)
     say(f"dropped run {run}")
+
+
+def _open_labeller(bundle: Bundle, models: ModelSettings, reading: ReadSettings, key: bytes) -> Labeller:
+    return tried_labeller(bundle, models, key, reading.redactor())
 
 
 def _show_comparison(found: "Comparison") -> None:

@@ -5,23 +5,19 @@ import logging
 import signal
 import sys
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import RetentionSettings, StoreSettings
-from tonewire.app.label import open_labeller
 from tonewire.app.terminal import printable, start_logging
-from tonewire.models.bundle import load_bundle
-from tonewire.models.labeller import Labeller
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import KafkaSettings
 from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.settings import ReadSettings
-
-if TYPE_CHECKING:
-    from tonewire.analytics.words import Words
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +41,7 @@ def worker(
     from tonewire.analytics.summaries import refreshing
     from tonewire.streams.delivery import Delivery
     from tonewire.streams.probes import serve_probes
+    from tonewire.streams.swap import live_labeller, swapping
     from tonewire.streams.topics import current_source
     from tonewire.streams.worker import Worker
 
@@ -59,28 +56,29 @@ def worker(
             await running.run(stop_on_signal())
 
     with closing(Store(storing)) as store, ExitStack() as stack:
-        labeller = open_labeller(models, reading, store.key)
+        live = live_labeller(store, models, reading)
         if not storing.clickhouse_url:
             try:
-                log.info("dashboard at %s", stack.enter_context(serve_dashboard(showing, storing, lambda: labeller)))
+                log.info("dashboard at %s", stack.enter_context(serve_dashboard(showing, storing, lambda: live.loaded)))
             except AddressTaken as error:
                 log.warning("%s", error)
         set_retention(store.database, keeping)
         for job in (sweeping(storing), expiring(storing, keeping), refreshing(storing)):
             stack.enter_context(job)
-        with closing(
-            Delivery(labeller, store, working.open_conversations, reading, working.idle_timeout_s)
-        ) as delivery:
+        delivery = Delivery(live.loaded, store, working.open_conversations, reading, working.idle_timeout_s)
+        with closing(delivery), swapping(delivery, live, storing):
             uvloop.run(run(delivery))
 
 
 def dashboard(showing: DashboardSettings, storing: StoreSettings, models: ModelSettings) -> None:
     """Serve the supervisors' pages, until stopped."""
     from tonewire.analytics.dashboard.server import serve_dashboard
+    from tonewire.analytics.following import following
+    from tonewire.analytics.trial import tried_labeller
 
     start_logging(timestamps=True)
-    labeller = Labeller(models.folder(), device="cpu")
-    with serve_dashboard(showing, storing, lambda: labeller) as url:
+    load = partial(tried_labeller, settings=replace(models, device="cpu", threads=1))
+    with following(storing, models, load) as labeller, serve_dashboard(showing, storing, labeller) as url:
         log.info("dashboard at %s", url)
         wait_for_signal()
 
@@ -117,9 +115,3 @@ def wait_for_signal() -> None:
         await stop_on_signal().wait()
 
     asyncio.run(wait())
-
-
-def open_words(models: ModelSettings) -> "Words":
-    from tonewire.analytics.words import Words
-
-    return Words(load_bundle(models.folder()).description.words)

@@ -136,11 +136,11 @@ def load_bundle(path: str | PathLike[str] | Bundle | None = None) -> Bundle:
     if not (folder / MANIFEST).is_file():
         raise InvalidBundle(f"{folder}: no {MANIFEST}; name a folder that `tonewire train` wrote")
     card = (folder / CARD).read_text(encoding="utf-8", errors="replace") if (folder / CARD).is_file() else ""
-    return checked_bundle(str(folder), lambda name: (folder / name).read_bytes(), card)
+    return checked_bundle(str(folder), lambda name: (folder / name).read_bytes(), card, "copy the bundle again")
 
 
-def checked_bundle(place: str, read: Callable[[str], bytes], card: str) -> Bundle:
-    """`read` gives a file by its name. Errors start with `place`."""
+def checked_bundle(place: str, read: Callable[[str], bytes], card: str, mend: str) -> Bundle:
+    """`read` gives a file by its name. Errors start with `place`, and damage ends with `mend`."""
     try:
         text = read(MANIFEST)
         if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
@@ -150,7 +150,7 @@ def checked_bundle(place: str, read: Callable[[str], bytes], card: str) -> Bundl
         content = {name: read(name) for name in names}
         if (found := manifest_of(content)) != stated:
             changed = [name for name in names if found.sha256[name] != stated.sha256.get(name)] or [MANIFEST]
-            raise InvalidBundle(f"{place}: {', '.join(changed)} is damaged or was edited; copy the bundle again")
+            raise InvalidBundle(f"{place}: {', '.join(changed)} is damaged or was edited; {mend}")
         return Bundle(found.id, msgspec.json.decode(content[DESCRIPTION], type=Description), content, card)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InvalidBundle(f"{place}: the bundle is damaged ({error}); copy it again") from None
+        raise InvalidBundle(f"{place}: the bundle is damaged ({error}); {mend}") from None

@@ -55,6 +55,12 @@ class OpenConversations:
     def __len__(self) -> int:
         return len(self._held)
 
+    def use(self, labeller: Labeller) -> None:
+        """State means nothing to another bundle, so each conversation is rebuilt when it goes on."""
+        self._labeller = labeller
+        self._held.clear()
+        self._unsaved.clear()
+
     def catch_up(self, arrivals: Sequence[Arrival], assignment: int) -> dict[str, Conversation]:
         """Each conversation as it stood just before these records. Blocks, and may raise `StoreUnavailable`."""
         current: dict[str, _Held] = {}

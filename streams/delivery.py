@@ -36,6 +36,7 @@ class Delivery:
         idle_seconds: float = math.inf,
     ) -> None:
         self._labeller, self._store, self._decoder = labeller, store, Decoder(reading)
+        self._next = labeller
         self.health = Health()
         self.conversations = OpenConversations(labeller, store, open_conversations, idle_seconds, self.health.working)
         self._assignment = self._loaded = 0
@@ -45,6 +46,10 @@ class Delivery:
     @property
     def bundle(self) -> str:
         return self._labeller.bundle
+
+    def swap(self, labeller: Labeller) -> None:
+        """From any thread. A batch that is under way ends with the labeller that it began with."""
+        self._next = labeller
 
     def reassigned(self) -> None:
         """Another worker may have had any partition meanwhile, so what is in memory must be checked before use."""
@@ -56,6 +61,7 @@ class Delivery:
 
     async def deliver(self, arrivals: list[Arrival], skipped: list[Skipped]) -> tuple[list[Delivered], list[Skipped]]:
         """The same, for turns that are already read."""
+        self._change_over()
         # 2. Leave out what is erased or expired, and catch up.
         standing = await self._until_done(lambda: self._store.standing({each.conversation_id for each in arrivals}))
         if standing.loaded != self._loaded:  # A file's load may have added to any conversation.
@@ -77,6 +83,7 @@ class Delivery:
 
     async def rest(self) -> None:
         """Now and again between batches. On a quiet topic, this is also what frees memory and notices an outage."""
+        self._change_over()
         self.conversations.evict()
         await self._until_done(self.conversations.save)
 
@@ -91,6 +98,11 @@ class Delivery:
                 *(lost.first_offset, lost.last_offset, lost.partition),
             )
         return max(count, 0)
+
+    def _change_over(self) -> None:
+        if (labeller := self._next) is not self._labeller:
+            self._labeller = labeller
+            self.conversations.use(labeller)
 
     def _label(
         self, arrivals: Sequence[Arrival], states: Mapping[str, Conversation]

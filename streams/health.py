@@ -29,6 +29,7 @@ class Health:
         self.stalled = False
         self.last_progress = time.time()
         self.store_retries = 0
+        self.bundle_fault = False
         self._idle_seconds = 0.0
 
     def working(self) -> None:

@@ -50,6 +50,7 @@ class Metrics:
         yield _by(CounterMetricFamily, "rejections", "Records rejected.", "reason", self._rejections)
         yield GaugeMetricFamily("tonewire_open_conversations", "Conversations in memory.", len(delivery.conversations))
         yield InfoMetricFamily("tonewire_bundle", "The models in use.", {"bundle": delivery.bundle})
+        yield GaugeMetricFamily("tonewire_bundle_fault", "1 while the live bundle fails to load.", health.bundle_fault)
         yield CounterMetricFamily("tonewire_store_retries", "Failed calls to ClickHouse.", health.store_retries)
         yield GaugeMetricFamily(
             "tonewire_last_progress_timestamp_seconds", "The last stored batch or empty poll.", health.last_progress

@@ -19,9 +19,7 @@ from tonewire.analytics.runs import Run, RunStore, add_run
 from tonewire.analytics.settings import StoreSettings
 from tonewire.analytics.store import Store
 from tonewire.models.batching import by_size
-from tonewire.models.bundle import load_bundle
 from tonewire.models.labeller import Labeller
-from tonewire.models.settings import ModelSettings
 from tonewire.streams.delivery import Delivery
 from tonewire.streams.records import Record, decode
 from tonewire.streams.settings import KafkaSettings
@@ -54,10 +52,10 @@ class _Span(msgspec.Struct, frozen=True):
 
 
 def start_run(
-    store: Store, reader: TopicReader, chosen: Range, models: ModelSettings, reading: ReadSettings
+    store: Store, reader: TopicReader, chosen: Range, bundle: str, folder: str | None, reading: ReadSettings
 ) -> tuple[Run, int]:
     """A run of the stored turns in this range that Kafka still holds, and the number of those that it does not."""
-    bundle, held = load_bundle(folder := models.folder()).id, reader.held()
+    held = reader.held()
     chosen.within(list(held))  # Refuses a partition that the topic lacks.
     firsts = [span.first for span in held.values()]
     found = store.database.rows("stored_spans", _Span, source=reader.source, held=firsts, **chosen.parameters())

@@ -28,7 +28,7 @@ class Courier:
     """What is owed follows from the incidents and the notices taken, so a restart or another evaluator carries on."""
 
     receiver: Receiver
-    words: Words
+    words: Callable[[], Words]
     dashboard: str
     on_duty: Callable[[], bool]
     _since: int = 0
@@ -43,7 +43,7 @@ class Courier:
             if owed.number in refused:  # A resolution must not overtake its opening.
                 continue
             incident = next(incident for incident in read_incidents(database) if incident.number == owed.number)
-            if self.receiver.send(compose(database, self.words, incident, owed.event, self.dashboard)):
+            if self.receiver.send(compose(database, self.words(), incident, owed.event, self.dashboard)):
                 database.insert("notice_rows", [{"number": owed.number, "event": owed.event, "receiver": name}])
                 log.info("told %s that incident %d %s", name, owed.number, owed.event)
             else:

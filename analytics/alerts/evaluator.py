@@ -50,7 +50,7 @@ class Evaluator:
     check_seconds: int
     elected: Callable[[], bool]
     receivers: Sequence[Receiver]
-    words: Words
+    words: Callable[[], Words]
     dashboard: str
     last_outage: Callable[[], Notice | None] = lambda: None
     """The latest notice about ClickHouse that any evaluator sent."""

@@ -44,7 +44,7 @@ ORDER BY number
 SETTINGS enable_block_number_column = 1,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
 
--- What each worker serves, written on a change and twice a minute.
+-- What each worker serves, written on a change and twice a minute. Its last row has no bundle.
 CREATE TABLE IF NOT EXISTS worker_rows
 (
     worker String,
@@ -79,4 +79,4 @@ LIMIT 1 BY number;
 CREATE OR REPLACE VIEW workers AS
 SELECT worker, bundle, fault, written_at AS seen
 FROM worker_rows FINAL
-WHERE written_at > now64(6) - INTERVAL 90 SECOND;
+WHERE bundle != '' AND written_at > now64(6) - INTERVAL 90 SECOND;

@@ -99,3 +99,13 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 10m, exp_samples: []}
       - {expr: *firing, eval_time: 35m, exp_samples: [{labels: '{alertname="TonewireMixedBundles"}', value: 1}]}
+
+  - name: the promoted bundle is damaged, and is then mended
+    interval: 1m
+    input_series:
+      - *worker
+      - {series: 'tonewire_bundle_fault{instance="a"}', values: 0x4 1x9 0x9}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 8m, exp_samples: [{labels: '{alertname="TonewireBundleFault"}', value: 1}]}
+      - {expr: *firing, eval_time: 17m, exp_samples: []}

@@ -54,6 +54,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: A worker has restarted over 3 times in 30 minutes}
 
+      - alert: TonewireBundleFault
+        expr: tonewire_bundle_fault > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: A worker cannot load the promoted bundle and goes on with an older one}
+
       - alert: TonewireMixedBundles
         expr: count(count by (bundle) (tonewire_bundle_info)) > 1
         for: 30m

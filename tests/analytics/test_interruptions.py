@@ -52,7 +52,7 @@ def test_a_rise_that_crosses_the_hour_before_it_is_found_does_not_raise_its_own_
 
 def test_workers_get_time_to_catch_up_after_an_outage_before_the_feed_counts_as_silent(store, monkeypatch):
     def check_after_a_restart():
-        Evaluator(RULES, 60, lambda: True, [], WORDS, "").take_turn(store.database)
+        Evaluator(RULES, 60, lambda: True, [], lambda: WORDS, "").take_turn(store.database)
         return [incident.kind for incident in read_incidents(store.database)]
 
     outage = int(time.time()) - 12 * 60

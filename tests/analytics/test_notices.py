@@ -58,7 +58,7 @@ def incident(store):
 
 
 def courier(url):
-    return Courier(*apprise_receivers([url]), WORDS, DASHBOARD, on_duty=lambda: True)
+    return Courier(*apprise_receivers([url]), lambda: WORDS, DASHBOARD, on_duty=lambda: True)
 
 
 def resolve(store, incident, ago=0):
@@ -144,7 +144,9 @@ def test_a_wrong_url_is_refused_without_repeating_its_secret():
 
 def test_checks_that_cannot_run_are_announced_once_and_so_is_their_return(store, store_settings, hook):
     receivers = apprise_receivers([f"json://{hook.address}/hook"])
-    evaluator = Evaluator(RuleSettings(), 60, lambda: True, receivers, WORDS, DASHBOARD, _last_read=time.time() - 601)
+    evaluator = Evaluator(
+        RuleSettings(), 60, lambda: True, receivers, lambda: WORDS, DASHBOARD, _last_read=time.time() - 601
+    )
     with closing(Database(replace(store_settings, database="gone"))) as gone:
         for _ in range(2):
             with pytest.raises(TonewireError):
@@ -157,7 +159,9 @@ def test_checks_that_cannot_run_are_announced_once_and_so_is_their_return(store,
 def test_an_evaluator_that_is_not_elected_steps_in_only_for_missed_checks(store, incident):
     def steps_in():
         store.database.command("TRUNCATE TABLE incident_rows")
-        Evaluator(RuleSettings(), 60, lambda: False, [], WORDS, DASHBOARD, _started=-60).take_turn(store.database)
+        Evaluator(RuleSettings(), 60, lambda: False, [], lambda: WORDS, DASHBOARD, _started=-60).take_turn(
+            store.database
+        )
         return bool(read_incidents(store.database))
 
     assert not steps_in()

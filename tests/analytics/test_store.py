@@ -115,6 +115,20 @@ def test_a_guest_takes_the_embedded_database_over_when_its_owner_dies(hold_open)
     assert [guest.stdout.readline(), guest.stdout.readline()] == ["unavailable\n", "[]\n"]
 
 
+def test_the_owner_of_the_embedded_database_can_write_after_a_read_only_query(tmp_path):
+    script = """
+import sys
+from tonewire.analytics.settings import StoreSettings
+from tonewire.analytics.store import Lost, Store
+store = Store(StoreSettings(data_dir=sys.argv[1]))
+for offset in (1, 2):
+    store.write_lost(Lost("turns/1", 0, offset, offset))
+    print(int(store.database.ask("SELECT count() FROM losses", "TSV")))
+store.close()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split() == ["1", "2"]
+
+
 def test_a_query_before_any_worker_has_run_says_so(tmp_path):
     result = tonewire("query", "SELECT 1", data_dir=tmp_path)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)

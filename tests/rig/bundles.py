@@ -18,3 +18,9 @@ def with_threshold(folder, negative):
     (folder / DESCRIPTION).write_bytes(written := json.dumps(description).encode())
     (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest_of(content | {DESCRIPTION: written})))
     return folder
+
+
+def damage(database, bundle):
+    """Overwrites the stored copy of its description, which it shares with no other."""
+    sha256 = manifest_of(bundle.content).sha256[DESCRIPTION]
+    database.insert("bundle_file_rows", [{"sha256": sha256, "part": 0, "content": b"{}"}])

@@ -22,7 +22,9 @@ def test_an_outage_is_told_once_and_resolved_once_however_often_the_evaluator_re
     receivers = [Receiver("pager", lambda notice: not heard.append(notice)), topic.receiver]
 
     def restarted():
-        return Evaluator(RuleSettings(), 60, lambda: True, receivers, WORDS, "", topic.last_outage, _last_read=blind)
+        return Evaluator(
+            RuleSettings(), 60, lambda: True, receivers, lambda: WORDS, "", topic.last_outage, _last_read=blind
+        )
 
     with closing(Database(replace(store_settings, database="gone"))) as gone:
         for seconds in (1300, 601):

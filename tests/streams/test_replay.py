@@ -182,7 +182,8 @@ def test_it_works_embedded_while_the_worker_and_its_dashboard_run(embedded_pipel
     url = pipeline.start_worker().log().partition("dashboard at ")[2].split()[0]
     pipeline.produce((row["conversation_id"].encode(), row) for row in sent[:150])
     pipeline.drain()
-    replay = tonewire("replay", "--bundle", with_threshold(tmp_path / "b", 1e-9), "--processes", 2, **pipeline.settings)
+    stored = tonewire("bundles", "add", with_threshold(tmp_path / "b", 1e-9), **pipeline.settings).stdout.strip()
+    replay = tonewire("replay", "--bundle", stored, "--processes", 2, **pipeline.settings)
     assert replay.returncode == 0, replay.stderr
     pipeline.produce((row["conversation_id"].encode(), row) for row in sent[150:])
     assert tonewire("runs", "promote", replay.stdout.strip(), **pipeline.settings).returncode == 0

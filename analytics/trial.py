@@ -23,7 +23,7 @@ def tried_labeller(
 ) -> Labeller:
     """Raises `InvalidBundle` unless it loads and labels. A manifest only proves that the files are the author's."""
     try:
-        labeller = Labeller(bundle, device=settings.device, threads=settings.threads, key=key, redactor=redactor)  # type: ignore[arg-type]
+        labeller = Labeller(bundle, device=settings.device, threads=settings.threads, key=key, redactor=redactor)
         labelled, _ = labeller.advance([Entry(turn, turn_id(turn, key), "") for turn in _TURNS], {})
     except DeviceUnavailable:
         raise

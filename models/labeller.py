@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tonewire.models.batching import by_size, waves
-from tonewire.models.bundle import TOKENIZER, load_bundle
+from tonewire.models.bundle import TOKENIZER, Bundle, load_bundle
 from tonewire.models.conversation import Conversation
 from tonewire.models.decisions import IntentTree, clearest, matches, moods, strongest
 from tonewire.models.engines.choice import open_engine
@@ -38,7 +38,7 @@ class Labeller:
 
     def __init__(
         self,
-        bundle: str | PathLike[str] | None = None,
+        bundle: str | PathLike[str] | Bundle | None = None,
         *,
         device: Device = "auto",
         threads: int = 1,

@@ -22,6 +22,7 @@ Row = dict[str, Any]
 
 HERE = Path(__file__).parent
 PER_INTENT = 30
+OFF_TOPIC_COPIES = 6
 PER_SENTIMENT = {
     "goemotions": {"very_negative": 300, "negative": 400, "neutral": 700, "positive": 200, "very_positive": 150},
     "cebab": {"very_negative": 100, "negative": 200, "positive": 100, "very_positive": 100},  # Three stars is mixed.
@@ -63,6 +64,12 @@ def intents(data: Path, table: str) -> Iterator[Row]:
                 yield from (row | {"intent": path} for row in sample(by_intent[intent], PER_INTENT))
 
 
+def off_topic(data: Path) -> Iterator[Row]:
+    yield from intents(data, "off_topic.toml")
+    chat = (HERE / "off_topic.txt").read_text(encoding="utf-8").strip().replace("\n", "|").split("|")
+    yield from ({"text": text, "intent": []} for text in chat * OFF_TOPIC_COPIES)
+
+
 def star(data: Path) -> Iterator[Row]:
     lines = (HERE / "star_sentiment.jsonl").read_text().splitlines()
     labelled = {row["conversation_id"]: row["levels"] for row in map(json.loads, lines)}
@@ -91,7 +98,7 @@ def train(rows: Iterable[Row], recipe: str, out: Path, *options: str | Path) -> 
 def main(data: Path, out: Path) -> None:
     labelled = [*sentiments(data), *intents(data, "intents.toml"), *star(data)]
     train(chain(labelled, texts(data)), "recipe.toml", first := out.with_name(f"{out.name}-encoder"))
-    train(chain(labelled, intents(data, "off_topic.toml")), "finish.toml", out, "--from", first)
+    train(chain(labelled, off_topic(data)), "finish.toml", out, "--from", first)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from tonewire.models.label import Intent
 from tonewire.transcripts.errors import TonewireError
+from tonewire.transcripts.redaction import redact
 
 _LEVELS, _CHARACTERS = 6, 120
 _NONE = (("none",), ("no_intent",), ("없음",))
@@ -19,11 +20,15 @@ def intent_path(given: Sequence[str], known: Collection[Intent]) -> Intent:
     """Case, spaces and the sign between levels make no new intent: `Billing > Late fee` is `billing/late_fee`."""
     if not given or tuple(given) in known:
         return tuple(given)
-    names = tuple(filter(None, map(_plain, re.split("[/>›]", "/".join(given)))))
+    typed = re.split("[/>›]", "/".join(given))
+    names = tuple(filter(None, map(_plain, typed)))
     if not names or not "".join(names).isprintable():
         raise Refused("Name the intent in words, such as “billing / late fee”.")
     if len(names) > _LEVELS or len("/".join(names)) > _CHARACTERS:
         raise Refused(f"An intent may have {_LEVELS} levels and {_CHARACTERS} characters. Choose a shorter name.")
+    # A name reaches alerts and bundles, where no erasure follows it.
+    if any(redact(level, "customer", "")[0] != level for level in typed):
+        raise Refused("This name seems to hold personal data. Name the kind of request, such as “billing / late fee”.")
     if names in _NONE:
         return ()
     spelling = {tuple(map(_plain, path[: depth + 1])): name for path in known for depth, name in enumerate(path)}

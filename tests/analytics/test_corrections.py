@@ -69,6 +69,8 @@ def test_bad_labels_are_refused_whole_with_a_reason(store, dashboard, calm):
         ({"field": "faq", "value": ["invented"]}, "no such FAQ entry"),
         ({"field": "intent", "value": [" / "]}, "Name the intent"),
         ({"field": "intent", "value": ["x" * 500]}, "shorter"),
+        ({"field": "intent", "value": ["refunds / for jo_kim@example.com"]}, "personal data"),
+        ({"field": "intent", "value": ["환불", "010-1234-5678"]}, "personal data"),
         ({"turn": turn_id(C, 1)}, "No such customer"),
         ({"turn": "'\\\0" * 40}, "No such customer"),
         ({"conversation": "other"}, "No such customer"),
@@ -88,6 +90,7 @@ def test_bad_labels_are_refused_whole_with_a_reason(store, dashboard, calm):
         (" Billing  >  Late Fee ", ("Billing", "late fee")),
         ("billing › new_thing", ("Billing", "new_thing")),
         (unicodedata.normalize("NFD", "포인트 / 적립 누락"), ("포인트", "적립_누락")),
+        ("Password / reset 2FA", ("password", "reset_2fa")),
         ("None", ()),
     ],
 )

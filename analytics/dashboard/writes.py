@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from tonewire.analytics.corrections import Field, Origin, Target, Verdict, record, undo
+from tonewire.analytics.corrections import Field, Origin, Target, Verdict, corrections_of, record, undo
 from tonewire.analytics.dashboard.formats import spoken
 from tonewire.analytics.dashboard.rendering import render
 from tonewire.analytics.dashboard.said import known_labels, read_said, with_corrections
@@ -23,6 +23,8 @@ class _Write(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
 class _Correct(_Write, frozen=True, kw_only=True):
     labels: Annotated[list[Verdict], msgspec.Meta(min_length=1, max_length=200)]
+    confirming: bool = False
+    """The labels are only what the page showed, so they must not replace what someone has judged since."""
 
 
 class _Undo(_Write, frozen=True, kw_only=True):
@@ -32,8 +34,16 @@ class _Undo(_Write, frozen=True, kw_only=True):
 
 def _correct(site: Site, author: str, body: bytes, zone: tzinfo) -> Answer:
     asked = msgspec.json.decode(body, type=_Correct)
-    stored = record(site.database, site.labeller().description, asked.action, author, asked.origin, asked.labels)
+    if not (labels := _still_open(site, asked) if asked.confirming else asked.labels):
+        return _answer(site, asked.labels, asked.origin, zone)
+    stored = record(site.database, site.labeller().description, asked.action, author, asked.origin, labels)
     return _answer(site, stored, asked.origin, zone) | {"name": spoken("/".join(stored[0].value)) or "none"}
+
+
+def _still_open(site: Site, asked: _Correct) -> list[Verdict]:
+    known = corrections_of(site.database, {label.conversation for label in asked.labels})
+    judged = {(each.turn_id, each.field) for each in known if each.in_force and each.action != asked.action}
+    return [label for label in asked.labels if (label.turn, label.field) not in judged]
 
 
 def _undo(site: Site, author: str, body: bytes, zone: tzinfo) -> Answer:

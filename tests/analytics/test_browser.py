@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.rig.database import ask
 from tests.rig.stories import HOUR, MONDAY, agent, asking, bot, crowd, customer, keep, names, story, turn_id
-from tests.rig.web import export
+from tests.rig.web import correct, export
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.dashboard.pages import PAGES
 from tonewire.analytics.dashboard.server import serve_dashboard
@@ -239,6 +239,18 @@ def test_keys_that_come_quicker_than_answers_label_confirm_skip_and_undo(store, 
         (b, "sentiment", "neutral"),
         (c, "sentiment", "very_positive"),
     ]
+
+
+def test_confirming_the_rest_keeps_what_was_corrected_since_the_page_loaded(store, dashboard, page):
+    (name,) = names(1)
+    keep(store, story(name, MONDAY, customer("Where is my money?", 0, "delivery")))
+    page.context.add_cookies([{"name": "tonewire_name", "value": "Mina", "url": dashboard}])
+    visit(page, f"{dashboard}/review")
+    correct(dashboard, (name, turn_id(name), "intent", ["refunds"]), name="Sam")
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator(".labels")).to_contain_text("Sentiment confirmed")
+    expect(page.locator(".labels")).to_contain_text("by Sam")
+    assert judged(store) == [(name, "intent", "refunds"), (name, "sentiment", "neutral")]
 
 
 def test_the_random_sample_wants_a_sentiment_of_the_reviewers_own_and_feeds_the_health_page(store, dashboard, page):

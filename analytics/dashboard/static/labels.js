@@ -17,12 +17,13 @@ async function write(path, body) {
   return answer;
 }
 
-// `values` has a path for each field.
-export function correct({ conversation, turn }, values) {
+// `values` has a path for each field. The random sample must record its own word, even over a later correction.
+export async function correct({ conversation, turn }, values, confirming = false) {
   const labels = Object.entries(values).map(([field, value]) => ({ conversation, turn, field, value }));
   const action = newAction();
   announce("correcting", { action, turn, fields: Object.keys(values) });
-  return write("/correct", { action, labels });
+  const answer = await write("/correct", { action, labels, confirming: confirming && origin() !== "audit" });
+  if (!answer) announce("undoing", { action }); // Refused, so these fields are open again.
 }
 
 export function undo({ action, turn, field }) {

@@ -24,7 +24,7 @@ function confirm() {
   const open = Object.entries(JSON.parse(dataset.open)).filter(([field]) => !given.includes(field));
   if (open.some(([, value]) => !value)) return warn(UNCHOSEN);
   if (byId("unsaved").textContent === UNCHOSEN) warn("");
-  if (open.length) correct(dataset, Object.fromEntries(open));
+  if (open.length) correct(dataset, Object.fromEntries(open), true);
   go(at + 1);
 }
 

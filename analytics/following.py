@@ -1,5 +1,6 @@
 """Keeping a running process on the live bundle."""
 
+import gc
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -79,7 +80,10 @@ def following(
     def check(database: Database) -> float:
         with suppress(NoDatabase):
             if not storing.is_unmade():
+                before = follower.bundle
                 follower.check(database)
+                if follower.bundle != before:
+                    gc.collect()  # Old models hold cycles, and a quiet process seldom collects.
                 return CHECK_SECONDS
         return _NO_DATABASE_SECONDS
 

@@ -50,7 +50,7 @@ def stored_weights(graph: bytes) -> dict[str, NDArray[np.generic]]:
 
 def read_encoder(graph: bytes) -> tuple[EncoderShape, Weights] | None:
     """What `int8_graph` was given, as rounding left it. None for the traced graph of another kind of encoder."""
-    if not (notes := {note.key: note.value for note in onnx.load_from_string(graph).metadata_props}):
+    if _SHAPE not in (notes := {note.key: note.value for note in onnx.load_from_string(graph).metadata_props}):
         return None
     stored = stored_weights(graph)
     weights = {name: array for name, array in stored.items() if "/" not in name}

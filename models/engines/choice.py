@@ -2,12 +2,16 @@
 
 import ctypes
 import logging
+import os
 from collections.abc import Callable
+from functools import partial
 from typing import get_args
 
+from tonewire.models.batching import pad
 from tonewire.models.bundle import Bundle
 from tonewire.models.engines.cpu import CpuEngine
 from tonewire.models.engines.engine import DeviceUnavailable, Engine
+from tonewire.models.reader import CUSTOMER
 from tonewire.models.settings import Device
 
 log = logging.getLogger(__name__)
@@ -16,31 +20,44 @@ log = logging.getLogger(__name__)
 def open_engine(bundle: Bundle, device: Device, threads: int) -> Engine:
     if device not in get_args(Device):
         raise DeviceUnavailable(f"unknown device {device!r}; use one of {', '.join(get_args(Device))}")
+    if device == "cpu" or (device == "auto" and not _has_driver()):
+        return CpuEngine(bundle.content, threads)
     try:
         if device == "torch":
-            return _with_extra("train", lambda: _torch(bundle, only_cuda=False))
-        if device != "cpu":
-            return _on_gpu(bundle)
+            return _first_that_runs(bundle, train=partial(_torch, only_cuda=False))
+        if not _has_driver():
+            raise DeviceUnavailable("no NVIDIA driver is installed")
+        return _first_that_runs(bundle, gpu=_cuda, train=partial(_torch, only_cuda=True))
     except DeviceUnavailable as error:
-        if device != "auto":
-            what = "torch" if device == "torch" else "CUDA"
-            raise DeviceUnavailable(f"{what} cannot run here: {error}; fix that, or use --device cpu") from None
-        log.debug("%s", error)
+        problem = f"{'torch' if device == 'torch' else 'CUDA'} cannot run here: {error}"
+    if device != "auto":
+        raise DeviceUnavailable(f"{problem}; fix that, or use --device cpu")
+    if os.environ.get("CUDA_VISIBLE_DEVICES") != "":  # Whoever hid the GPUs wants the CPU.
+        log.warning("%s; using the CPU instead", problem)
     return CpuEngine(bundle.content, threads)
 
 
-def _on_gpu(bundle: Bundle) -> Engine:
+def _has_driver() -> bool:
     try:
         ctypes.CDLL("libcuda.so.1")
     except OSError:
-        raise DeviceUnavailable("no NVIDIA driver is installed") from None
-    try:
-        return _with_extra("gpu", lambda: _cuda(bundle))
-    except DeviceUnavailable as first:
+        return False
+    return True
+
+
+def _first_that_runs(bundle: Bundle, **by_extra: Callable[[Bundle], Engine]) -> Engine:
+    """Each reads a piece of the greatest length, since a full or broken GPU may fail only when it has work to do."""
+    causes, length = [], bundle.description.piece_tokens
+    for extra, start in by_extra.items():
         try:
-            return _with_extra("train", lambda: _torch(bundle, only_cuda=True))
-        except DeviceUnavailable:
-            raise first from None
+            (engine := start(bundle)).read(CUSTOMER, *pad([[0] * length], length))
+        except ModuleNotFoundError:
+            causes.append(f"Tonewire's `{extra}` extra is not installed")
+        except Exception as error:  # The errors of ONNX Runtime, torch and their libraries share no narrower base.
+            causes.append(str(error).partition("\n")[0])
+        else:
+            return engine
+    raise DeviceUnavailable(causes[0])
 
 
 def _cuda(bundle: Bundle) -> Engine:
@@ -53,10 +70,3 @@ def _torch(bundle: Bundle, only_cuda: bool) -> Engine:
     from tonewire.models.engines.pytorch import TorchEngine
 
     return TorchEngine(bundle, only_cuda)
-
-
-def _with_extra(extra: str, start: Callable[[], Engine]) -> Engine:
-    try:
-        return start()
-    except ModuleNotFoundError:
-        raise DeviceUnavailable(f"Tonewire's `{extra}` extra is not installed") from None

@@ -7,9 +7,10 @@ import pytest
 from tonewire.models.batching import pad
 from tonewire.models.bundle import ENCODER, load_bundle
 from tonewire.models.encoder_graph import float_graph, read_encoder
+from tonewire.models.engines import choice
 from tonewire.models.engines.cpu import CpuEngine
 from tonewire.models.engines.cuda import CudaEngine
-from tonewire.models.engines.engine import OutOfMemory, RunShape, read_embeddings
+from tonewire.models.engines.engine import DeviceUnavailable, OutOfMemory, RunShape, read_embeddings
 from tonewire.models.engines.graph import CPU, Graph
 from tonewire.models.engines.pytorch import TorchEngine
 from tonewire.models.runtime import Runtime
@@ -93,3 +94,19 @@ def test_out_of_memory_splits_the_batch_until_one_piece_does_not_fit(starter, cr
     cramped.room = 8
     with pytest.raises(OutOfMemory):
         runtime.encode(*spoken)
+
+
+@pytest.mark.parametrize("fault", ["the GPU is out of memory", "CUBLAS_STATUS_NOT_INITIALIZED"])
+def test_auto_leaves_a_full_or_broken_gpu_for_the_cpu_and_says_why(starter, cramped, fault, monkeypatch, caplog):
+    def broken(*_, **__):
+        raise RuntimeError("CUBLAS_STATUS_NOT_INITIALIZED\nand a page of advice")
+
+    cramped.room = 16
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(choice, "_has_driver", lambda: True)
+    monkeypatch.setattr(choice, "_cuda", (lambda _: cramped) if "memory" in fault else broken)
+    monkeypatch.setattr(choice, "_torch", broken)
+    assert type(choice.open_engine(starter, "auto", 1)) is CpuEngine
+    assert caplog.messages == [f"CUDA cannot run here: {fault}; using the CPU instead"]
+    with pytest.raises(DeviceUnavailable, match=f"{fault}; fix that"):
+        choice.open_engine(starter, "cuda", 1)

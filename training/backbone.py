@@ -60,6 +60,8 @@ def load_backbones(names: Sequence[str], texts: Sequence[str], recipe: Recipe) -
     tokenizer_json, kept = _prune(tokenizer, texts, recipe.tokens)
     backbones = []
     for name, config, table in zip(names, configs, tables, strict=True):
+        if 0 < (most := getattr(config, "max_position_embeddings", 0)) < recipe.piece_tokens:
+            raise TonewireError(f"{name} reads at most {most} tokens at once; lower `piece_tokens`")
         scale = table[kept].abs().amax(dim=0).clamp(min=1e-8) / 127
         embeddings = (table[kept] / scale).round().to(torch.int8)
         sizes = config.num_hidden_layers, config.hidden_size
@@ -71,10 +73,13 @@ def _open(name: str) -> tuple[Tokenizer, transformers.PreTrainedConfig, Tensor]:
     try:
         config = transformers.AutoConfig.from_pretrained(name)
         table = _load(name, layers=1).get_input_embeddings().get_parameter("weight").detach()
-        return transformers.AutoTokenizer.from_pretrained(name).backend_tokenizer, config, table
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    except (ImportError, OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
         raise TonewireError(f"cannot load the encoder {name!r}: {cause}") from None
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise TonewireError(f"the tokenizer of {name!r} is Python code, which no bundle holds; choose another encoder")
+    return tokenizer.backend_tokenizer, config, table
 
 
 def _prune(tokenizer: Tokenizer, texts: Sequence[str], budget: int) -> tuple[str, list[int]]:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from tonewire.models.bundle import EncoderShape
 from tonewire.models.networks.transformer import Transformer
 
-_FIRST_POSITION = {"bert": 0, "electra": 0, "camembert": 2, "roberta": 2, "xlm-roberta": 2}
+_LIKE_BERT = ("bert", "electra", "camembert", "roberta", "xlm-roberta")
 """The kinds that are BERT in all but name."""
 _THEIR_NAMES = {
     **{name: f"attention.self.{name}" for name in ("query", "key", "value")},
@@ -34,7 +34,7 @@ class Foreign(nn.Module):
 def adopt(network: transformers.PreTrainedModel, scale: Tensor, piece_tokens: int) -> Transformer | Foreign:
     """Without its embedding table: it reads rows of the bundle's, whose steps are worth `scale`."""
     config = network.config
-    if config.model_type not in _FIRST_POSITION or config.hidden_act != "gelu":
+    if config.model_type not in _LIKE_BERT or config.hidden_act != "gelu":
         return Foreign(network, scale)
     shape = EncoderShape(
         layers=config.num_hidden_layers,
@@ -47,7 +47,8 @@ def adopt(network: transformers.PreTrainedModel, scale: Tensor, piece_tokens: in
         epsilon=config.layer_norm_eps,
     )
     theirs = network.state_dict()
-    positions = theirs["embeddings.position_embeddings.weight"][_FIRST_POSITION[config.model_type] :]
+    first = getattr(network.embeddings, "padding_idx", -1) + 1  # RoBERTa counts on from its padding token's id.
+    positions = theirs["embeddings.position_embeddings.weight"][first:]
     positions = positions[torch.arange(shape.positions).clamp(max=len(positions) - 1)]
     weights = {"scale": scale, "positions": positions + theirs["embeddings.token_type_embeddings.weight"][0]}
     modules = {"norm": "embeddings.LayerNorm"} | ({"widen": "embeddings_project"} if len(scale) != shape.width else {})

@@ -18,6 +18,7 @@ from tonewire.models.runtime import Pieces
 from tonewire.training.backbone import Backbone
 
 _MIN_ROW_TOKENS = 32
+_USUAL_PIECE_TOKENS = 32
 _MAX_CACHED_BYTES = 2 * 2**30
 
 
@@ -113,10 +114,17 @@ def _pack(lengths: list[int], room: int) -> list[int]:
 
 
 @torch.no_grad()
-def linear_inputs(encoding: Learning, pieces: Pieces, count: int) -> dict[str, Tensor]:
-    """What each of the encoder's linear layers is given for a sample of the pieces, [tokens, its inputs]."""
-    layout, found = encoding.lay_out(pieces[:: -(-len(pieces) // count)]), dict[nn.Module, Tensor]()
-    linears = {module: name for name, module in encoding.encoder.named_modules() if isinstance(module, nn.Linear)}
+def linear_inputs(
+    encoding: Learning, pieces: Pieces, count: int, endings: tuple[str, ...] = ("",)
+) -> dict[str, Tensor]:
+    """What the encoder's linear layers whose names end so are given for a sample of pieces, [tokens, its inputs].
+
+    Long pieces count as several, or the sample would take tens of gigabytes.
+    """
+    size = max(len(pieces), sum(map(len, pieces)) // _USUAL_PIECE_TOKENS)
+    layout, found = encoding.lay_out(pieces[:: -(-size // count)]), dict[nn.Module, Tensor]()
+    modules = encoding.encoder.named_modules()
+    linears = {module: name for name, module in modules if isinstance(module, nn.Linear) and name.endswith(endings)}
 
     def note(module: nn.Module, given: tuple[Tensor, ...]) -> None:
         found[module] = given[0].flatten(0, 1)[layout.places]

@@ -35,6 +35,7 @@ class Imitation(Course[int]):
     ) -> None:
         super().__init__()
         self.student, self._reader, self._recipe = student, reader, run.recipe
+        torch.manual_seed(run.recipe.seed)  # A resumed run has not drawn the teacher's random numbers.
         self.to_teacher = nn.Linear(student.encoding.width, teacher.encoding.width)
         # In a tuple it is no submodule, so checkpoints and the optimiser leave it out.
         self._teacher = (teacher.to(run.device).eval().requires_grad_(False),)

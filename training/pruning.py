@@ -23,7 +23,7 @@ def prune(encoding: Learning, pieces: Pieces, recipe: Recipe) -> None:
     before = whole.shape
     heads, inner = recipe.heads or before.heads, recipe.inner_width or before.inner_width
     shape = replace(before, heads=min(heads, before.heads), inner_width=min(inner, before.inner_width))
-    inputs, weights = linear_inputs(encoding, pieces, _SAMPLE_PIECES), whole.state_dict()
+    inputs, weights = linear_inputs(encoding, pieces, _SAMPLE_PIECES, ("merge", "down")), whole.state_dict()
     blocks = (
         (("query", "key", "value"), "merge", shape.heads, shape.head_width),
         (("up",), "down", shape.inner_width, 1),

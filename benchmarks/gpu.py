@@ -106,7 +106,7 @@ def main() -> bool:
     headings = "engine", "from ids", "× peer", "from text", "× peer", "whole", "sentiment", "intent", "gap", "moved"
     table = Table(*headings, title=f"turns a second on {torch.cuda.get_device_name()}, and agreement", box=None)
     table.add_row("transformers", f"{peer[0]:,.0f}", "", f"{peer[1]:,.0f}")
-    for device in ("cuda", "torch"):
+    for device, name in (("cuda", "cuda"), ("torch", "cuda, with torch")):
         labeller = Labeller(device=device)
         from_ids, from_text, whole = our_rates(labeller, turns)
         sentiment, intent, gap, moved = agreement(labeller, turns[:COMPARED], on_cpu)
@@ -114,7 +114,7 @@ def main() -> bool:
         shares = f"{sentiment:.1%}", f"{intent:.1%}", f"{gap:.4f}"
         table.add_row(labeller.device, *speeds, f"{whole:,.0f}", *shares, str(moved))
         fast = min(from_ids / peer[0], from_text / peer[1]) >= MIN_TIMES_PEER
-        met = met and fast and min(sentiment, intent) >= MIN_AGREEMENT and not moved
+        met = met and labeller.device == name and fast and min(sentiment, intent) >= MIN_AGREEMENT and not moved
     rich.print(table)
     print(f"{'met' if met else 'MISSED'}: {MIN_TIMES_PEER} times the peer, the CPU's labels, none moved by batching")
     return met

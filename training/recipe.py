@@ -54,6 +54,10 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 13
     credit: str = ""
 
+    def __post_init__(self) -> None:
+        if self.teacher and not self.teacher_epochs:
+            raise ValueError("a `teacher` needs `teacher_epochs` of 1 or more")
+
     def sentiment_shape(self) -> SentimentShape:
         fused = tuple(bag for bag in BAGS if bag in self.fused_topics)
         return SentimentShape(self.vector_size, self.context_size, self.window, self.topics, fused)

@@ -14,6 +14,8 @@ _THIN = 200
 """A baseline from fewer conversations also learns from the window itself, up to `_RECENT_MINUTES` ago."""
 _RECENT_MINUTES = 10
 _NEW_HOURS, _ERRORS = 48, 3
+_SLOW_MINUTES = 60
+"""A quiet slice takes this long to prove a rise. A level that had learnt from the rise meanwhile would hide it."""
 _LEAST_USUAL, _LEAST_RISE = 0.02, 0.1
 """From 1% to 3% is a tripling that nobody should be woken for."""
 
@@ -33,13 +35,14 @@ def weigh(counts: Counts, minute: int, incidents: Sequence[Incident], rise: floa
 
     calm = min([minute - _RECENT_MINUTES, *(start // 60 for start, end in frozen if end // 60 >= window.first)])
     (scored, negative), floor = _sums(window, calm), np.zeros(1)
-    if _is_new_bundle(counts, minute // 60):
-        # One that came in during an incident has no calm past. The slices outside the incident must not stay blind.
+    if _is_young(counts, minute // 60):
+        # A bundle that came in during an incident has no calm past. The slices outside it must not stay blind.
         told = {name for incident in incidents if incident.resolved is None for name in incident.slices}
         outside = np.array([[name not in told] for name in counts.slices])
         scored, negative = np.where(outside, _sums(window, minute - _RECENT_MINUTES), _sums(window, calm))
-        # Its baseline knows no rhythm yet, so a rise must also stand out from the last hours.
-        floor = outside * _upper_bound(scored, negative)
+        # The baseline knows no rhythm yet, so a rise must also stand out from the last hours.
+        lately = _level(*_sums(window, minute - _SLOW_MINUTES), Usual(share, seen))
+        floor = outside * np.where(seen < _THIN, _upper_bound(scored, negative), lately)
     if (thin := seen < _THIN).any():
         share = np.where(thin, (share * (seen + 1) + negative) / (seen + 1 + scored), share)
         seen = seen + thin * scored
@@ -70,11 +73,15 @@ def _upper_bound(scored: Numbers, negative: Numbers) -> Numbers:
     return bound
 
 
-def _is_new_bundle(counts: Counts, hour: int) -> bool:
-    """Conversations came before the first that this bundle scored, and that was lately."""
-    history = counts.hours.between(counts.hours.first, hour)
-    first = int(np.argmax(history.scored[0] > 0))
-    return history.first + first > hour - _NEW_HOURS and bool(history.conversations[0, :first].any())
+def _level(scored: Numbers, negative: Numbers, usual: Usual) -> Numbers:
+    """The share and one standard error. The fewer the conversations, the nearer it stays to the usual one."""
+    level = Usual((negative + KNOWN * usual.share) / (scored + KNOWN), usual.seen + scored)
+    return level.share + level.error()
+
+
+def _is_young(counts: Counts, hour: int) -> bool:
+    """The baseline began lately, with a new bundle or a new database."""
+    return not counts.hours.between(counts.hours.first, hour - _NEW_HOURS).scored[0].any()
 
 
 @lru_cache(maxsize=1)

@@ -4,10 +4,12 @@ from functools import partial
 import numpy as np
 import pytest
 
+from benchmarks.centre import EMPTY, as_counts, simulate
 from tests.rig.command import json_lines, tonewire
 from tests.rig.database import ask
 from tests.rig.stories import DAY, HOUR, MONDAY, crowd, customer, keep, story
 from tonewire.analytics.alerts.backtest import backtest
+from tonewire.analytics.alerts.detector import play
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.alerts.incident import read_incidents, write_incidents
 from tonewire.analytics.baseline import usual_share
@@ -74,6 +76,14 @@ def test_a_rise_in_the_very_first_hour_is_found_and_stays_open(store):
     keep(store, crowd(NINE, 30, 20, 0.1, "billing"), crowd(NINE + 1800, 240, 20, 0.35, "billing"))
     ((incident, event),) = sent(store, NINE, NINE + 270 * 60)
     assert (event, incident.opened - (NINE + 1800) < 600) == ("opened", True)
+
+
+def test_a_new_database_does_not_take_its_first_daily_rhythm_for_a_rise():
+    centre = simulate(seed=4, weeks=1)
+    for start in range(0, 4 * 1440, 1800):
+        since = np.arange(start + 1440)[:, None] >= start
+        counts = as_counts(centre.conversations[: len(since)] * since, centre.negative[: len(since)] * since)
+        assert list(play(counts, (EMPTY + start) * 60, (EMPTY + len(since)) * 60, [], RULES)) == []
 
 
 def test_a_second_trouble_in_another_queue_is_a_second_incident(store):
@@ -162,6 +172,12 @@ def test_a_bundle_that_finds_more_pages_no_one_and_a_true_rise_half_an_hour_late
     assert read_incidents(store.database) == []
     ((incident, _),) = sent(store, NOON - HOUR, swap + HOUR)
     assert (incident.slices[0][1], rise < incident.opened < rise + 600) == ("billing", True)
+
+
+def test_a_quiet_queue_is_still_watched_on_a_new_bundles_first_day(store):
+    later = partial(crowd, queue="billing", bundle="next")
+    keep(store, calm(NOON - 7 * HOUR, 60), later(NOON - 6 * HOUR, 360, 1, 0.1), later(NOON, 60, 1, 0.45))
+    assert [event for _, event in sent(store, NOON, NOON + HOUR)] == ["opened"]
 
 
 def test_a_change_of_bundle_during_an_incident_neither_ends_it_nor_hides_another(store):

@@ -46,6 +46,7 @@ def test_an_undo_brings_back_the_label_before_and_a_late_retry_changes_nothing(s
     second = correct(dashboard, (C, turn_id(C), "sentiment", ["positive"]), name="Sam")
     correct(dashboard, ANGRY.values(), action=first)
     assert level(store) == "positive"
+    assert get(f"{dashboard}/corrections").count("Replaced since") == 1
     for action, left in ((second, "very_negative"), (second, "very_negative"), (first, "neutral")):
         assert write(f"{dashboard}/undo", {"action": action}, "Lee").status == 200
         assert level(store) == left

@@ -72,6 +72,10 @@ class Stored(msgspec.Struct, frozen=True):
     partition: int
     offset: int
 
+    @property
+    def place(self) -> Place:
+        return Place(self.source, self.partition, self.offset)
+
     def entry(self) -> Entry:
         turn = Turn(self.conversation_id, self.role, self.text, language=self.language)
         return Entry(turn, bytes.fromhex(self.turn_id), self.awaiting)

@@ -2,9 +2,9 @@
 
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import version
-from itertools import groupby
+from typing import NamedTuple
 
 import cramjam
 import msgspec
@@ -34,8 +34,15 @@ class _Held(msgspec.Struct, frozen=True, gc=False):
     assignment: int
     partition: int
     offset: int
-    """Of the conversation's last record."""
+    """Of the conversation's last record, or of its last stored turn if that is further on."""
     kept_at: float
+
+
+class CaughtUp(NamedTuple):
+    states: dict[str, Conversation]
+    """Each conversation as it stood just before the batch."""
+    ahead: dict[str, Stored]
+    """By id, their turns that are stored at the batch's own offsets or past them."""
 
 
 class OpenConversations:
@@ -61,8 +68,8 @@ class OpenConversations:
         self._held.clear()
         self._unsaved.clear()
 
-    def catch_up(self, arrivals: Sequence[Arrival], assignment: int) -> dict[str, Conversation]:
-        """Each conversation as it stood just before these records. Blocks, and may raise `StoreUnavailable`."""
+    def catch_up(self, arrivals: Sequence[Arrival], assignment: int) -> CaughtUp:
+        """Blocks, and may raise `StoreUnavailable`."""
         current: dict[str, _Held] = {}
         behind: set[str] = set()
         first_offsets: dict[tuple[str, int], int] = {}
@@ -80,13 +87,27 @@ class OpenConversations:
                 behind.add(name)
 
         states = {name: _unpacked(held.state) for name, held in current.items()}
+        ahead: dict[str, Stored] = {}
         for names in by_size(behind, lambda name: len(name.encode()) + 4, _NAMES_AT_ONCE, _NAME_BYTES_AT_ONCE):
-            states |= self._rebuild(names, first_offsets)
-        return states
+            earlier: dict[str, list[Stored]] = {}
+            for row in self._store.history(names):
+                # Rows from this batch on are no context, so a redelivered record is simply labelled and written again.
+                if row.offset < first_offsets.get((row.source, row.partition), row.offset + 1):
+                    earlier.setdefault(row.conversation_id, []).append(row)
+                else:
+                    ahead[row.turn_id] = row
+            states |= dict.fromkeys(names, Conversation()) | self._rebuild(earlier)
+        return CaughtUp(states, ahead)
 
-    def keep(self, states: Mapping[str, Conversation], arrivals: Sequence[Arrival], assignment: int) -> None:
+    def keep(
+        self, states: Mapping[str, Conversation], arrivals: Sequence[Arrival], ahead: Iterable[Stored], assignment: int
+    ) -> None:
         now, added = time.monotonic(), Counter(arrival.conversation_id for arrival in arrivals)
-        for name, place in {arrival.conversation_id: arrival.place for arrival in arrivals}.items():
+        places = {arrival.conversation_id: arrival.place for arrival in arrivals}
+        for row in ahead:  # Until the records have passed it, each batch must ask again what is stored.
+            if row.partition == (place := places[row.conversation_id]).partition and row.offset > place.offset:
+                places[row.conversation_id] = row.place
+        for name, place in places.items():
             self._held[name] = _Held(_packed(states[name]), assignment, place.partition, place.offset, now)
             self._held.move_to_end(name)
             if states[name].turns % _TURNS_BETWEEN_SNAPSHOTS < added[name]:
@@ -112,13 +133,8 @@ class OpenConversations:
     def _maker(self) -> str:
         return f"{self._labeller.bundle}/{_VERSION}"
 
-    def _rebuild(self, names: Sequence[str], first_offsets: Mapping[tuple[str, int], int]) -> dict[str, Conversation]:
-        # Rows from this batch on are left out, so a redelivered record is simply labelled and written again.
-        rows = (
-            r for r in self._store.history(names) if r.offset < first_offsets.get((r.source, r.partition), r.offset + 1)
-        )
-        earlier = {name: list(own) for name, own in groupby(rows, key=lambda row: row.conversation_id)}
-        states = dict.fromkeys(names, Conversation()) | self._head_starts(earlier)
+    def _rebuild(self, earlier: Mapping[str, Sequence[Stored]]) -> dict[str, Conversation]:
+        states = self._head_starts(earlier)
         missed = [row.entry() for name, own in earlier.items() for row in own[states[name].turns :]]
         for entries in by_size(missed, lambda entry: len(entry.turn.text), BATCH_TURNS, BATCH_CHARACTERS):
             states |= self._labeller.advance(entries, states)[1]

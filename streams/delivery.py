@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TypeVar
 
 from tonewire.analytics.database import StoreUnavailable
-from tonewire.analytics.store import Delivered, Lost, Skipped, Store, is_turn
+from tonewire.analytics.store import Delivered, Lost, Skipped, Store, Stored, is_turn
 from tonewire.models.conversation import Conversation
 from tonewire.models.label import Labelled
 from tonewire.models.labeller import Labeller, in_batches
@@ -18,6 +18,7 @@ from tonewire.streams.conversations import OpenConversations
 from tonewire.streams.health import Health
 from tonewire.streams.records import Arrival, Record, decode
 from tonewire.transcripts.decode import Decoder
+from tonewire.transcripts.entry import turn_id
 from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 
 log = logging.getLogger(__name__)
@@ -69,16 +70,17 @@ class Delivery:
             self.reassigned()
         assignment = self._assignment
         admitted, refused = await self._until_done(lambda: admit(arrivals, standing, self._store.key))
-        states = await self._until_done(lambda: self.conversations.catch_up(admitted, assignment))
+        states, ahead = await self._until_done(lambda: self.conversations.catch_up(admitted, assignment))
+        new = [each for each in admitted if not self._is_stored_elsewhere(each, ahead)] if ahead else admitted
         # 3. Redact and label, leaving the kept state as it is.
-        results, moved = await self._until_done(lambda: self._label(admitted, states))
-        rows = [Delivered(a.place, a.received, each) for a, each in zip(admitted, results, strict=True) if each]
+        results, moved = await self._until_done(lambda: self._label(new, states))
+        rows = [Delivered(a.place, a.received, each) for a, each in zip(new, results, strict=True) if each]
         turns = list(filter(is_turn, rows))
         skipped = _accounted(admitted, turns, skipped, refused)
         # 4. A row for every record.
         await self._until_done(lambda: self._store.write(rows, skipped))
         # 5. Any earlier, a redelivery would skip unwritten turns.
-        self.conversations.keep(states | moved, admitted, assignment)
+        self.conversations.keep(states | moved, admitted, ahead.values(), assignment)
         return turns, skipped
 
     async def rest(self) -> None:
@@ -103,6 +105,11 @@ class Delivery:
         if (labeller := self._next) is not self._labeller:
             self._labeller = labeller
             self.conversations.use(labeller)
+
+    def _is_stored_elsewhere(self, arrival: Arrival, ahead: Mapping[str, Stored]) -> bool:
+        """When offsets were skipped and are read late, a turn's resend may have been stored first."""
+        row = ahead.get(turn_id(arrival.turn, self._store.key).hex())
+        return row is not None and row.place != arrival.place
 
     def _label(
         self, arrivals: Sequence[Arrival], states: Mapping[str, Conversation]

@@ -9,11 +9,12 @@ import msgspec
 import pytest
 
 from tests.rig.database import ask
-from tests.rig.records import deliver, records
+from tests.rig.records import NOW, deliver, outcomes, records
 from tonewire.analytics.database import StoreUnavailable
 from tonewire.analytics.erasure import entomb, sweep
 from tonewire.analytics.retention import expire, set_retention
 from tonewire.analytics.settings import RetentionSettings
+from tonewire.models import Labeller
 from tonewire.streams.delivery import Delivery
 
 
@@ -107,6 +108,17 @@ def test_a_conversation_that_moves_to_another_partition_keeps_its_context(delive
     delivered, skipped = deliver(delivery, records(story[1:], partition=1))
     assert [record.reason for record in skipped] == ["duplicate"]
     assert scores(each.labelled for each in delivered) == scores(labeller.stream(story))[2:]
+
+
+def test_going_back_for_skipped_offsets_counts_a_turn_once_that_its_resend_has_stored(store):
+    delivery = Delivery(Labeller(device="cpu", key=store.key), store, open_conversations=10)
+    said = [{"conversation_id": "c", "role": "agent", "text": "Hello", "message_id": name} for name in "abccd"]
+    log = records(said[:3]) + records(said[3:], first=3, timestamp=NOW + 60)
+    deliver(delivery, log[3:])
+    for record in log:
+        deliver(delivery, [record])
+    assert sorted(row["message_id"] for row in ask(store, "SELECT message_id FROM turns")) == list("abcd")
+    assert outcomes(store) == ["turn", "turn", "duplicate", "turn", "turn"]
 
 
 def test_catching_up_encodes_only_the_turns_that_another_worker_took(delivery, labeller, store, turns, monkeypatch):

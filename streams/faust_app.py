@@ -37,7 +37,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         consumer, app = self._ensure_consumer(), cast(App, self.app)
         # A fetch for only some partitions can wait 1.5 s at the broker, and would hold up the others.
         consumer._fetcher._prefetch_backoff = _NEVER_SECONDS
-        self.intake = Intake(consumer, app.source, app.working)
+        self.intake = Intake(consumer, app.kafka, app.source, app.working)
 
 
 class _Consumer(driver.Consumer):
@@ -119,7 +119,7 @@ class App(faust.App):
     def __init__(self, kafka: KafkaSettings, working: WorkerSettings, source: str, health: Health) -> None:
         logging.getLogger(__name__).setLevel(logging.ERROR)  # Faust's services log under their class's module.
         ignore_headers()
-        self.working, self.source, self.health = working, source, health
+        self.kafka, self.working, self.source, self.health = kafka, working, source, health
         super().__init__(
             working.group,
             broker=[f"kafka://{server}" for server in kafka.servers()],

@@ -14,8 +14,9 @@ from aiokafka import AIOKafkaConsumer, TopicPartition, errors
 
 from tonewire.analytics.store import Lost, Place
 from tonewire.streams.records import Record
+from tonewire.streams.settings import KafkaSettings
+from tonewire.streams.topics import BrokerUnavailable, check_source
 from tonewire.streams.worker_settings import WorkerSettings
-from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +42,11 @@ class Batch:
 class Intake:
     """Runs on the consumer's own event loop."""
 
-    def __init__(self, consumer: AIOKafkaConsumer, source: str, settings: WorkerSettings) -> None:
-        self._consumer, self._source, self._settings = consumer, source, settings
+    def __init__(self, consumer: AIOKafkaConsumer, kafka: KafkaSettings, source: str, settings: WorkerSettings) -> None:
+        self._consumer, self._kafka, self._source, self._settings = consumer, kafka, source, settings
         self._last = self._stored = Batch(None, acknowledged=True)
         self._committed = Batch(None)
-        self._read: set[TopicPartition] = set()
+        self._restarted = False
         self._due = self._answered = 0.0
 
     async def take(self) -> Batch | None:
@@ -63,6 +64,7 @@ class Intake:
             batch = await self._poll(batch, _TOP_UP_MS)
         if batch.records and not self._is_full(batch):
             self._due = first_answer + self._settings.batch_wait_ms / 1000
+        await self._confirm_source()
         if (assignment := self._assignment()) is None or assignment is not batch.assignment:
             return None
         states = {tp: assignment.state_value(tp) for tp in assignment.tps}
@@ -102,7 +104,7 @@ class Intake:
             try:
                 fetched = await self._consumer.getmany(timeout_ms=patience_ms, max_records=room)
             except errors.NoOffsetForPartitionError as error:
-                self._consumer.seek(error.args[0], 0)
+                self._restart(error.args[0], 0)
                 continue
             except errors.OffsetOutOfRangeError as error:
                 batch = self._current(batch)
@@ -111,7 +113,6 @@ class Intake:
             batch, patience_ms = self._current(batch), 0
             if not fetched:
                 break
-            self._read.update(fetched)
             for tp, records in fetched.items():
                 for each in records:
                     place = Place(self._source, tp.partition, each.offset)
@@ -126,11 +127,22 @@ class Intake:
             return
         if wanted < first:
             batch.lost.append(Lost(self._source, tp.partition, wanted, first - 1))
-        elif tp in self._read:  # Only a new worker can tell whether the source is still the same.
-            raise TonewireError(f"topic {tp.topic} was deleted or recreated, or lost its end; start the worker again")
         else:
             log.warning("partition %d ends before the group's offset; reading it again from its start", tp.partition)
-        self._consumer.seek(tp, first)
+        self._restart(tp, first)
+
+    def _restart(self, tp: TopicPartition, offset: int) -> None:
+        self._consumer.seek(tp, offset)
+        self._restarted = True
+
+    async def _confirm_source(self) -> None:
+        """A partition with no place to go on from may be a recreated topic's, whose records are another source's."""
+        while self._restarted:
+            try:
+                await asyncio.to_thread(check_source, self._kafka, self._source)
+                self._restarted = False
+            except BrokerUnavailable:  # The worker's own check says why.
+                await asyncio.sleep(_POLL_MS / 1000)
 
     def _current(self, batch: Batch) -> Batch:
         """What was taken before a rebalance is taken again after it, by whoever gets the partition."""

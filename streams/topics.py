@@ -45,6 +45,11 @@ def current_source(settings: KafkaSettings) -> str | None:
         return _source(admin, settings.topic)
 
 
+def check_source(settings: KafkaSettings, source: str) -> None:
+    if current_source(settings) != source:
+        raise TonewireError(f"topic {settings.topic} was deleted or recreated; start the worker again")
+
+
 @contextmanager
 def _admin(settings: KafkaSettings) -> Iterator[KafkaAdminClient]:
     with kafka_errors(settings), closing(KafkaAdminClient(**settings.client_options())) as admin:

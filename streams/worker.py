@@ -19,7 +19,7 @@ from tonewire.streams.faust_app import App
 from tonewire.streams.intake import Batch
 from tonewire.streams.metrics import Metrics
 from tonewire.streams.settings import KafkaSettings
-from tonewire.streams.topics import BrokerUnavailable, current_source, ensure_topic
+from tonewire.streams.topics import BrokerUnavailable, check_source, ensure_topic
 from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.errors import TonewireError
 
@@ -140,14 +140,12 @@ class Worker:
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
             try:
-                source = await asyncio.to_thread(current_source, self._kafka)
+                await asyncio.to_thread(check_source, self._kafka, self._source)
             except BrokerUnavailable as error:
                 self._health.unreachable.add("Kafka")
                 log.warning("%s", error)
-                continue
-            self._health.unreachable.discard("Kafka")
-            if source != self._source:
-                raise TonewireError(f"topic {self._kafka.topic} was deleted or recreated; start the worker again")
+            else:
+                self._health.unreachable.discard("Kafka")
 
     async def _rest(self) -> None:
         while True:

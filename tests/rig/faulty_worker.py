@@ -29,7 +29,7 @@ STEPS = {
     "after_insert": (Store, "write"),
     "before_acknowledge": (OpenConversations, "keep"),
     "after_acknowledge": (faust_app._Consumer, "ack"),
-    "after_topic_check": (worker, "current_source"),
+    "after_topic_check": (worker, "check_source"),
 }
 ACTIONS = {
     "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
@@ -62,7 +62,12 @@ def hasty():
     )
 
 
-BENDS = {bend.__name__: bend for bend in (acknowledge_before_insert, label_before_catch_up, hasty)}
+def unwatchful():
+    """So that a test can act between two checks of the topic."""
+    worker._CHECK_SECONDS = 3600
+
+
+BENDS = {bend.__name__: bend for bend in (acknowledge_before_insert, label_before_catch_up, hasty, unwatchful)}
 
 
 def arm(orders, name, owner, attribute):

@@ -201,6 +201,23 @@ def test_a_recreated_topic_is_a_new_source_for_the_same_conversations(pipeline):
     assert rows[0]["source"] != rows[1]["source"]
 
 
+def test_a_topic_recreated_between_two_checks_is_not_read_as_the_old_source(pipeline):
+    first = pipeline.start_worker(partitions=1)
+    pipeline.produce([(b"c", said(f"old {number}")) for number in range(3)])
+    pipeline.drain()
+    first.terminate()
+    worker = pipeline.start_worker("unwatchful")
+    worker.send_signal(signal.SIGSTOP)
+    with closing(KafkaAdminClient(bootstrap_servers=pipeline.broker)) as admin:
+        admin.delete_topics([pipeline.name])
+        admin.create_topics({pipeline.name: {"num_partitions": 1}})
+    pipeline.produce([(b"c", said("new"))])
+    worker.send_signal(signal.SIGCONT)
+    assert worker.wait(60) == 1
+    assert "deleted or recreated" in worker.log()
+    assert [row["text"] for row in pipeline.stored()] == ["old 0", "old 1", "old 2"]
+
+
 def test_rows_without_a_conversation_stay_apart_and_count_once(pipeline, tmp_path):
     monday = write_lines(tmp_path / "monday.jsonl", [{"text": "hello"}, {"text": "thanks"}, {"text": "thanks"}])
     tuesday = write_lines(tmp_path / "tuesday.jsonl", [{"text": "refund please"}, {"text": "thanks"}])

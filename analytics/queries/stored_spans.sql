@@ -11,6 +11,6 @@ FROM live_turns
 WHERE source = {source:String}
     AND time >= fromUnixTimestamp64Micro({since:Int64}) AND time < fromUnixTimestamp64Micro({until:Int64})
     AND
--- include in_offsets
+-- include to_replay
 GROUP BY partition, is_held
 ORDER BY partition

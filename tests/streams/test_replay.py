@@ -147,9 +147,11 @@ def test_a_replay_leaves_out_what_is_erased_or_expired_and_its_labels_go_with_th
     topic.run("runs", "promote", replayed(topic))
     assert tables_with(store, "gone-1", "old-1") == set()
     assert len(labels(store, "run_labels")) == 3
+    store.database.insert("retention_rows", [{"days": 3}])
+    assert "relabelled 2 turns" in topic.run("replay").stderr, "a turn that awaits the daily deletion is not missing"
     remove("gone-2", 3)
     assert tables_with(store, "gone-2", "old-2") == set()
-    assert ask(store, "SELECT conversation_id FROM relabel_rows") == [{"conversation_id": "kept"}]
+    assert ask(store, "SELECT DISTINCT conversation_id FROM relabel_rows") == [{"conversation_id": "kept"}]
 
 
 def test_a_killed_replay_leaves_no_process_and_goes_on_where_it_was(topic, store, turns, tmp_path):

@@ -51,7 +51,8 @@ def reconcile(
     if total["missing"]:
         say(f"GAP in {counted}. Kafka still has the missing records; reset the group's offsets to before them")
         raise SystemExit(_GAP)
-    say(f"no gap in {counted}")
     closed = until or (spans and not any(span.strip().endswith("-") for span in spans))
     if any(total[kind] for kind in UNREAD) or (closed and total["waiting"]):
+        say(f"NOT ALL STORED of {counted}")
         raise SystemExit(_NOT_ALL_READ)
+    say(f"no gap in {counted}")

@@ -88,7 +88,7 @@ ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (source, partition, offset, reason)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;
 
--- What was done about a rejected record. See streams/rejected.py.
+-- What was done about a rejected record. See streams/repairs.py.
 CREATE TABLE IF NOT EXISTS repair_rows
 (
     source LowCardinality(String),

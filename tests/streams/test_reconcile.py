@@ -56,7 +56,8 @@ def test_what_kafka_deleted_unread_is_lost_before_and_after_a_worker_reports_it(
     topic.take_in()
     assert topic.rows("reconcile", "--offsets", "0-", status=3)[0]["counts"] == {"turn": 3, "unknown": 3}
     store.database.insert("lost_rows", [{"source": topic.source, "partition": 0, "first_offset": 2, "last_offset": 4}])
-    assert "lost: 0:2-4" in topic.run("reconcile", status=3).stderr
+    verdict = topic.run("reconcile", status=3).stderr
+    assert "lost: 0:2-4" in verdict and "no gap" not in verdict
 
 
 def test_a_row_that_our_own_retention_removed_is_no_gap(topic, store):

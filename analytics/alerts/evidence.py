@@ -41,7 +41,7 @@ def weigh(counts: Counts, minute: int, incidents: Sequence[Incident], rise: floa
         outside = np.array([[name not in told] for name in counts.slices])
         scored, negative = np.where(outside, _sums(window, minute - _RECENT_MINUTES), _sums(window, calm))
         # The baseline knows no rhythm yet, so a rise must also stand out from the last hours.
-        lately = _level(*_sums(window, minute - _SLOW_MINUTES), Usual(share, seen))
+        lately = _level(_sums(window, minute - _SLOW_MINUTES), Usual(share, seen))
         floor = outside * np.where(seen < _THIN, _upper_bound(scored, negative), lately)
     if (thin := seen < _THIN).any():
         share = np.where(thin, (share * (seen + 1) + negative) / (seen + 1 + scored), share)
@@ -73,8 +73,9 @@ def _upper_bound(scored: Numbers, negative: Numbers) -> Numbers:
     return bound
 
 
-def _level(scored: Numbers, negative: Numbers, usual: Usual) -> Numbers:
+def _level(sums: Numbers, usual: Usual) -> Numbers:
     """The share and one standard error. The fewer the conversations, the nearer it stays to the usual one."""
+    scored, negative = sums
     level = Usual((negative + KNOWN * usual.share) / (scored + KNOWN), usual.seen + scored)
     return level.share + level.error()
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from tonewire.analytics.database import Database, query_text
+from tonewire.analytics.renames import read_renames
 from tonewire.analytics.review.names import Refused, intent_path
 from tonewire.analytics.review.turns import is_held_out
 from tonewire.analytics.summaries import summarise
@@ -92,7 +93,8 @@ def corrections_of(database: Database, conversations: Collection[str]) -> list[C
 def known_intents(database: Database, about: Description) -> list[Intent]:
     """The bundle's, those that people have named, and every level above one."""
     paths = [row["value"] for row in database.rows("named_intents", dict[str, Intent])]
-    paths += about.intent.paths if about.intent else []
+    renames = read_renames(database)
+    paths += [renames.get(path, path) for path in about.intent.paths] if about.intent else []
     return sorted({path[: depth + 1] for path in paths for depth in range(len(path))})
 
 

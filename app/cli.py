@@ -13,9 +13,11 @@ from tonewire.app.demo import demo
 from tonewire.app.doctor import doctor
 from tonewire.app.erase import erase
 from tonewire.app.families import unless_followed
+from tonewire.app.intents import intents, rename
 from tonewire.app.label import label
 from tonewire.app.options import file_defaults, with_settings
 from tonewire.app.reconcile import reconcile
+from tonewire.app.refresh import gate, refresh
 from tonewire.app.rejected import dismiss, export, rejected, resend
 from tonewire.app.replay import compare, drop, promote, replay, runs, undo
 from tonewire.app.send import send
@@ -24,10 +26,26 @@ from tonewire.app.terminal import say, start_logging
 from tonewire.app.training import evaluate, train
 from tonewire.transcripts.errors import TonewireError
 
-COMMANDS = (demo, label, send, worker, dashboard, query, replay, reconcile, erase, doctor, train, evaluate)
+COMMANDS = (
+    demo,
+    label,
+    send,
+    worker,
+    dashboard,
+    query,
+    replay,
+    reconcile,
+    erase,
+    doctor,
+    train,
+    evaluate,
+    refresh,
+    gate,
+)
 FAMILIES: dict[Callable[..., None], tuple[Callable[..., None], ...]] = {
     alerts: (backtest,),
     bundles.bundles: (bundles.history, bundles.add, bundles.export, bundles.promote, bundles.rollback),
+    intents: (rename,),
     runs: (compare, promote, undo, drop),
     rejected: (export, resend, dismiss),
 }

@@ -39,7 +39,7 @@ def train(
     choices = read_recipe(recipe)
     dialogues, checks = read_dialogues(files, reading), read_dialogues(validation or [], reading)
     start = load_bundle(None if base == "starter" and not Path(base).exists() else base) if base else None
-    with _train_extra():
+    with train_extra():
         from tonewire.training.train import train as run
 
     bundle = run(dialogues, out, choices, progress, validation=checks, base=start, full=full, device=device)
@@ -56,7 +56,7 @@ def evaluate(
     from tonewire.training.examples import read_dialogues
 
     dialogues = read_dialogues(files, reading)
-    with _train_extra():
+    with train_extra():
         from tonewire.training.judging import judge
         from tonewire.training.scores import score_by_language
 
@@ -71,7 +71,7 @@ def evaluate(
 
 
 @contextmanager
-def _train_extra() -> Iterator[None]:
+def train_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:

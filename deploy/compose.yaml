@@ -54,6 +54,15 @@ services:
       TONEWIRE_NOTIFY: ${NOTIFY:-}
     stop_grace_period: 40s
 
+  # It runs once: `docker compose run --rm refresh`.
+  refresh:
+    <<: *tonewire
+    build: {context: .., dockerfile: deploy/Dockerfile, target: trainer}
+    profiles: [refresh]
+    restart: "no"
+    command: [refresh]
+    environment: *settings
+
   kafka:
     <<: *service
     image: apache/kafka:4.1.1

@@ -19,9 +19,10 @@ from tonewire.training.drafts import Draft
 from tonewire.training.examples import Dialogue
 from tonewire.training.fit import Progress, Run, choose_device
 from tonewire.training.judging import judge
+from tonewire.training.on_top import from_bundle
 from tonewire.training.recipe import Recipe
 from tonewire.training.scores import score_by_language
-from tonewire.training.stages import from_bundle, from_encoder
+from tonewire.training.stages import from_encoder
 from tonewire.training.workspace import open_workspace, require_free
 from tonewire.transcripts.errors import TonewireError
 

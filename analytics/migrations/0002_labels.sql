@@ -89,3 +89,14 @@ CREATE TABLE IF NOT EXISTS correction_rows
 ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (time, turn_id, field, action)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
+
+-- What each intent that was renamed or moved is called now. See analytics/renames.py.
+CREATE TABLE IF NOT EXISTS rename_rows
+(
+    former Array(String),
+    present Array(String),
+    written_at DateTime64(6, 'UTC') DEFAULT now64(6)
+)
+ENGINE = ReplacingMergeTree(written_at)
+ORDER BY former
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 60;

@@ -80,12 +80,13 @@ CREATE OR REPLACE VIEW conversations AS
 SELECT * EXCEPT conversation_key FROM conversation_definition(every = true, run = '', after = 0, until = 0, named = []);
 
 CREATE OR REPLACE VIEW summaries AS
+WITH (SELECT (groupArray(arrayStringConcat(former, '/')), groupArray(arrayStringConcat(present, '/'))) FROM renames) AS names
 SELECT
-    * EXCEPT (conversation_key, version, withdrawn),
+    * EXCEPT (conversation_key, version, withdrawn) REPLACE (transform(s.intent, names.1, names.2) AS intent),
     scored_turns > 0 AS is_scored,
     negative_turns > 0 AS is_negative,
     substringIndex(intent, '/', 1) AS top_intent
-FROM summary_rows FINAL
+FROM summary_rows AS s FINAL
 WHERE NOT withdrawn AND conversation_key NOT IN (SELECT conversation_key FROM erasure_rows);
 
 -- The rows as they were written narrow the search, since an index on `ended` is of no use under FINAL.

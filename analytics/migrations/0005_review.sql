@@ -18,6 +18,7 @@ SELECT
     argMax(c.value, (written_at, action)) AS value,
     argMin(c.said, (origin != 'audit', written_at, action)) AS said,
     argMin(c.bundle, (origin != 'audit', written_at, action)) AS bundle,
+    argMax(c.origin, (written_at, action)) AS last_origin,
     value != said AS changed,
     max(origin = 'audit') AS audited
 FROM corrections AS c

@@ -29,7 +29,14 @@ def launches():
             yield service["command"], service["environment"]
     for path in (DEPLOY / "kubernetes/base").glob("*.yaml"):
         for manifest in yaml.safe_load_all(path.read_text()):
-            for container in manifest.get("spec", {}).get("template", {}).get("spec", {}).get("containers", []):
+            spec = manifest.get("spec", {})
+            for container in (
+                spec.get("jobTemplate", manifest)
+                .get("spec", {})
+                .get("template", {})
+                .get("spec", {})
+                .get("containers", [])
+            ):
                 if "args" in container:
                     yield container["args"], {each["name"]: each["value"] for each in container.get("env", [])}
     for line in re.findall(r"^CMD (.*)", (DEPLOY / "Dockerfile").read_text(), re.MULTILINE):
@@ -46,7 +53,7 @@ def test_every_variable_is_a_setting():
 def test_every_command_and_flag_is_real_and_a_services_own_variables_are_ones_that_it_reads():
     shared = set(SERVICES["worker"]["environment"]) & set(SERVICES["alerts"]["environment"])
     found = list(launches())
-    assert len(found) == 9
+    assert len(found) == 11
     for (name, *flags), variables in found:
         parameters = get_command(app).commands[name].params
         assert set(flags) <= {"--help", *(flag for parameter in parameters for flag in parameter.opts)}

@@ -1,0 +1,1 @@
+SELECT DISTINCT intent FROM summaries WHERE intent != ''

@@ -1,0 +1,174 @@
+"""What a refresh learns and keeps, and what its gate lets through."""
+
+import random
+from datetime import date
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from tests.rig.command import tonewire, write_lines
+from tests.rig.stories import REQUESTS
+from tonewire.analytics.bundles import export_bundle
+from tonewire.analytics.promotions import promote_bundle
+from tonewire.models.bundle import CONTEXT, INTENT, Bundle, load_bundle, manifest_of
+from tonewire.models.settings import ModelSettings
+from tonewire.training.encoding import Frozen
+from tonewire.training.examples import Example, every, read_dialogues
+from tonewire.training.judging import judge
+from tonewire.training.refresh.candidate import with_corrections
+from tonewire.training.refresh.gate import as_stored, decide
+from tonewire.training.refresh.lessons import Spotted
+from tonewire.training.refresh.originals import uncorrected
+from tonewire.training.refresh.topics import renew_topics, topics_are_due, under_old_names
+from tonewire.training.scores import score, side
+from tonewire.training.train import train
+from tonewire.transcripts import TonewireError, Turn
+
+STARTER = load_bundle()
+UNSEEN = read_dialogues([Path(__file__).parents[2] / "training/starter/test.jsonl"])
+TRAFFIC, HELD_OUT = UNSEEN[::3], UNSEEN[1::3]
+
+
+@pytest.fixture(scope="module")
+def refreshed():
+    served = Frozen(STARTER.content)
+    return lambda taught, live=STARTER, renames=(): with_corrections(
+        uncorrected(live), served, taught, TRAFFIC, dict(renames)
+    )
+
+
+def moods(dialogues, rule=lambda level: level):
+    return [[Example(e.turn, e.place, e.sentiment and rule(e.sentiment)) for e in each] for each in dialogues]
+
+
+def stern(level):
+    """A centre where thanks count for nothing."""
+    return "neutral" if level.endswith("positive") else level
+
+
+def said(bundle, *texts):
+    return [each.label for each in as_stored(bundle).stream(Turn(None, "customer", text) for text in texts)]
+
+
+def test_a_house_rule_is_learnt_the_same_however_often_and_is_gone_with_its_corrections(refreshed):
+    once = refreshed(taught := moods(TRAFFIC, stern))
+    decision = decide(STARTER, once, moods(HELD_OUT, stern), {})
+    assert decision.outcome == "passed" and decision.comparisons[0].low > 0
+    assert {each.part for each in decision.comparisons} >= {"all", "negative", "neutral", "in en", "in ko"}
+    assert once.content[INTENT] == STARTER.content[INTENT]
+    assert refreshed(taught, once).id == once.id
+    assert refreshed([], once).id == STARTER.id
+
+    against_the_rule = decide(STARTER, once, moods(HELD_OUT), {})
+    assert against_the_rule.outcome == "worse" and "sentiment, positive," in against_the_rule.reason
+    few = decide(STARTER, once, moods(HELD_OUT[:12], stern), {})
+    assert few.outcome == "too little evidence" and "12 of 20 conversations" in few.reason
+
+
+def test_errors_alone_in_one_language_undo_neither_what_was_right_nor_the_other_languages(refreshed):
+    taught = [
+        [
+            Spotted(v.example.turn, "", v.example.sentiment)
+            if v.example.sentiment and side(v.example.sentiment) != side(v.label.sentiment)
+            else Example(v.example.turn, "")
+            for v in dialogue
+        ]
+        for dialogue in judge(
+            as_stored(STARTER), [each for each in TRAFFIC + UNSEEN[2::3] if each[0].turn.language == "en"]
+        )
+    ]
+    assert (candidate := refreshed(taught)).id != STARTER.id
+    compared = decide(STARTER, candidate, HELD_OUT, {}).comparisons
+    assert min(each.gain for each in compared if each.part in ("all", "in en", "in ko")) > -0.04
+
+
+def test_a_new_intent_is_learnt_and_a_moved_one_takes_its_name_while_the_rest_stay(refreshed):
+    texts = {("parking",): REQUESTS["parking"], ("slip",): REQUESTS["recycle"][:1]}
+    taught = [[Example(Turn(None, "customer", text), "", intent=path)] for path in texts for text in texts[path]]
+    renames = {("billing", "invoice"): ("papers", "bills", "copy")}
+    candidate = refreshed(taught, renames=renames)
+    assert ("slip",) not in candidate.description.intent.paths
+    labels = said(candidate, "How much is the parking at your shop?", "Please send me a copy of my invoice.", "yes")
+    assert [label.intent for label in labels] == [("parking",), ("papers", "bills", "copy"), ()]
+    compared = decide(STARTER, candidate, HELD_OUT, renames).comparisons
+    assert {each.task for each in compared} == {"intent"} and compared[0].gain > -0.03
+
+
+def test_a_faq_entry_learns_new_wordings_and_the_others_keep_theirs(recipe, quietly, tmp_path):
+    def asking(entry, texts):
+        return [[Example(Turn(None, "customer", text, language="en"), "", faq=entry)] for text in texts]
+
+    listed = [each for entry, texts in REQUESTS.items() for each in asking(entry, texts)]
+    train(listed, tmp_path / "faq", replace(recipe, faq_epochs=1), quietly, base=STARTER, device="cpu")
+    live, cars = (
+        load_bundle(tmp_path / "faq"),
+        [f"Where can I leave my {it}?" for it in ("car", "van", "motorbike", "truck")],
+    )
+    taught = asking("recycle", cars)
+    candidate = with_corrections(uncorrected(live), Frozen(live.content), taught, TRAFFIC, {})
+    assert said(live, cars[0])[0].faq != "recycle" == said(candidate, cars[0])[0].faq
+    others = [text for texts in REQUESTS.values() for text in texts] + ["thanks", "Where is my parcel?"]
+    assert [label.faq for label in said(candidate, *others)] == [label.faq for label in said(live, *others)]
+
+
+def test_topics_follow_new_words_but_seldom_and_sentiment_stays():
+    chance, today = random.Random(0), date(2026, 3, 2)
+    subjects = [[f"{a}{b}{c}ex" for b in "aeiou" for c in "lmnr"] for a in "bdfgk"]
+    traffic = [
+        [Example(Turn(None, "customer", "I have a question about the " + " ".join(words), language="en"), "")]
+        for words in (chance.sample(subject, 3) for subject in subjects * 100)
+    ]
+    old = uncorrected(STARTER)
+    assert topics_are_due(old, traffic, 90, today)
+    assert not topics_are_due(old, traffic, 0, today) and not topics_are_due(old, traffic[:499], 90, today)
+    new = renew_topics(old, Frozen(old.content), traffic, today)
+    assert set(subjects[0]) <= set(new.about.words) and not topics_are_due(new, traffic, 90, date(2027, 1, 1))
+    moved_on = new._replace(about=old.about)
+    assert [topics_are_due(moved_on, traffic, 90, date(2026, month, 1)) for month in (5, 6)] == [False, True]
+    candidate = Bundle(manifest_of(new.files()).id, new.about, new.files())
+    assert set(said(candidate, " ".join(subjects[1][:4]))[0].topic.split(", ")) <= set(subjects[1])
+    assert decide(STARTER, candidate, HELD_OUT, {}).comparisons[0].gain > -0.03
+
+
+def test_a_topic_that_is_much_the_same_keeps_its_name():
+    earlier = [["parcel", "late", "box", "van"], ["bill", "fee", "card", "bank"]]
+    topics = [["late", "door", "box", "parcel"], ["box", "late", "parcel", "lid"], ["fee", "bill", "plan", "tax"]]
+    assert under_old_names(topics, earlier) == [["parcel", "late", "box", "door"], *topics[1:]]
+
+
+def test_a_bundle_trained_on_shuffled_labels_is_refused_and_cannot_be_promoted(
+    refreshed, store, store_settings, tmp_path
+):
+    levels = [e.sentiment for e in every(TRAFFIC) if e.sentiment]
+    random.Random(0).shuffle(levels)
+    shuffled = moods(TRAFFIC, lambda _: levels.pop())
+    export_bundle(candidate := refreshed(shuffled), tmp_path / "shuffled")
+    name = candidate.id
+    rows = [
+        {"conversation_id": e.turn.conversation_id, "role": e.turn.role, "text": e.turn.text, "sentiment": e.sentiment}
+        for e in every(HELD_OUT)
+    ]
+    settings = {"clickhouse_url": store_settings.clickhouse_url, "database": store_settings.database}
+    result = tonewire(
+        "gate", tmp_path / "shuffled", write_lines(tmp_path / "held.jsonl", rows), "--promote", **settings
+    )
+    assert result.returncode == 3 and f"{name} is refused as worse than {STARTER.id}: sentiment -" in result.stderr
+    with pytest.raises(TonewireError, match="the gate refused"):
+        promote_bundle(store.database, name, ModelSettings())
+
+
+def test_training_can_keep_a_bundles_intents_and_give_it_new_topics(bundle, lessons, recipe, quietly, tmp_path):
+    base, known = load_bundle(bundle), read_dialogues([lessons])
+    extra = [
+        [Example(replace(e.turn, text=f"{e.turn.text} 9 9 9"), "", intent=("delivery", "box"))]
+        for e in every(TRAFFIC[:20])
+    ]
+    taught = [[replace(e, sentiment=None) for e in each] for each in known] + extra
+    choices = replace(recipe, keep_intents=True, new_topics=True, words=60, epochs=1, batch_turns=8)
+    train(taught, tmp_path / "out", choices, quietly, base=base, device="cpu")
+    new = load_bundle(tmp_path / "out")
+    assert set(new.description.intent.paths) == {*base.description.intent.paths, ("delivery", "box")}
+    assert len(new.description.words) == 60 and new.content[CONTEXT] != base.content[CONTEXT]
+    scores = score(judge(as_stored(new), known))
+    assert scores.sentiment.macro_f1.value > 0.85 and scores.intent.path_right.value > 0.85

@@ -63,7 +63,7 @@ SELECT
     argMax(t.queue, (t.time, t.position)) AS queue,
     argMax(t.channel, (t.time, t.position)) AS channel,
     argMax(t.language, (t.time, t.position)) AS language,
-    argMax(t.bundle, t.position) AS bundle,
+    if(min(t.bundle) = max(t.bundle), max(t.bundle), '') AS bundle,
     stints.1 AS stint_roles,
     stints.2 AS stint_agents,
     -- Whoever greets a customer inherits the mood of the customer's first words.

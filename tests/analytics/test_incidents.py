@@ -180,6 +180,16 @@ def test_a_quiet_queue_is_still_watched_on_a_new_bundles_first_day(store):
     assert [event for _, event in sent(store, NOON, NOON + HOUR)] == ["opened"]
 
 
+def test_a_rollback_pages_no_one_for_the_open_conversations_that_the_bad_bundle_called_negative(store):
+    def straddling(number):
+        lines = customer("Hello", -0.6 * (number % 2)), customer("Thanks", 0.0) | {"second": 600}
+        told = partial(story, f"open-{number}", NOON + number * 5, *lines, queue="billing")
+        return told(bundle="bad")[:1] + told()[1:]
+
+    keep(store, calm(NINE, 180), *map(straddling, range(120)), calm(NOON + 600, 10))
+    assert sent(store, NOON, NOON + 1200) == []
+
+
 def test_a_change_of_bundle_during_an_incident_neither_ends_it_nor_hides_another(store):
     swap, rise = NOON + HOUR, NOON + 2 * HOUR
     before = calm(NINE, 180), calm(NOON, 60, ("orders", "technical")), crowd(NOON, 60, 4, 0.5, "billing")

@@ -78,7 +78,8 @@ def test_errors_alone_in_one_language_undo_neither_what_was_right_nor_the_other_
             as_stored(STARTER), [each for each in TRAFFIC + UNSEEN[2::3] if each[0].turn.language == "en"]
         )
     ]
-    assert (candidate := refreshed(taught)).id != STARTER.id
+    candidate = refreshed(taught)
+    assert candidate.id != STARTER.id
     compared = decide(STARTER, candidate, HELD_OUT, {}).comparisons
     assert min(each.gain for each in compared if each.part in ("all", "in en", "in ko")) > -0.04
 

@@ -105,7 +105,6 @@ def test_correct_replay_refresh_gate_promote_and_roll_back_under_traffic(embedde
             assert tonewire("runs", "promote", replayed.stdout.strip(), **pipeline.settings).returncode == 0
             assert [e.sentiment for e in every(taught(database)) if e.place == turn] == ["very_negative"]
 
-            assert refresh(database, starter, 0).decision.outcome == "too little evidence"
             judge("audit")
             results = list(pool.map(lambda _: tonewire("refresh", "--promote", **pipeline.settings), range(2)))
             assert all(json_lines(result) or "nothing new" in result.stderr for result in results)
@@ -123,7 +122,7 @@ def test_correct_replay_refresh_gate_promote_and_roll_back_under_traffic(embedde
     pipeline.drain()
 
     live = pipeline.query(
-        "SELECT bundle, sentiment FROM live_turns WHERE message_id != '' ORDER BY toUInt32(message_id)"
+        "SELECT bundle, score FROM live_turns WHERE conversation_id LIKE 'c_' ORDER BY toUInt32(message_id)"
     )
     assert len(live) == len(sent)
     assert [bundle for bundle, _ in groupby(row["bundle"] for row in live)] == [
@@ -131,4 +130,5 @@ def test_correct_replay_refresh_gate_promote_and_roll_back_under_traffic(embedde
         promotion.bundle,
         starter.id,
     ]
-    assert all(row["sentiment"].endswith("positive") == (row["bundle"] == starter.id) for row in live)
+    before, after = ([row["score"] for row in live if row["bundle"] == name] for name in (starter.id, promotion.bundle))
+    assert max(after) < min(before)

@@ -72,12 +72,17 @@ def each_piece(served: Frozen, pieces: Pieces, read: Callable[[Tensor, Tensor, T
     return torch.cat(found)[torch.tensor(order).argsort()]
 
 
+def untouched(traffic: Sequence[str | None], taught: Sequence[str | None]) -> list[bool]:
+    """For each piece of the traffic, whether its language has too few of the corrections."""
+    counts, enough = Counter(taught), min(_ENOUGH_IN_A_LANGUAGE, len(taught) / 4)
+    return [bool(name) and counts[name] < enough for name in traffic]
+
+
 def anchor_weights(traffic: Sequence[str | None], taught: Sequence[str | None], total: float) -> Tensor:
     """For each piece of the traffic, from its language and those of the corrections."""
-    sizes, touched = Counter(traffic), Counter(taught)
-    alone = {name for name in sizes if name and touched[name] < min(_ENOUGH_IN_A_LANGUAGE, len(taught) / 4)}
-    return torch.tensor(
-        [total / len(traffic) + (name in alone) * min(1, _UNTOUCHED_LANGUAGE / sizes[name]) for name in traffic]
+    sizes, pieces = Counter(traffic), zip(traffic, untouched(traffic, taught), strict=True)
+    return total / len(traffic) + torch.tensor(
+        [far * min(1, _UNTOUCHED_LANGUAGE / sizes[name]) for name, far in pieces]
     )
 
 

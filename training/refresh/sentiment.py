@@ -12,9 +12,10 @@ from tonewire.models.label import SENTIMENTS
 from tonewire.training.drafts import Draft
 from tonewire.training.encoding import Frozen
 from tonewire.training.inheritance import inherit_sentiment
+from tonewire.training.measures import SIDE_OF_LEVEL
 from tonewire.training.network import Network, Sentiment
 from tonewire.training.recipe import Recipe
-from tonewire.training.refresh.lessons import Rows, Spotted, anchor_weights, settle
+from tonewire.training.refresh.lessons import Rows, Spotted, anchor_weights, settle, untouched
 from tonewire.training.refresh.originals import corrected, with_weights
 
 log = logging.getLogger(__name__)
@@ -41,15 +42,26 @@ def correct_sentiment(draft: Draft, served: Frozen, taught: Rows, traffic: Rows)
     spotted = torch.tensor([isinstance(taught.examples[row], Spotted) for row in known])
     own = taught.shares[known] * torch.where(spotted, _SPOTTED_WEIGHT, 1)
     total = _TRAFFIC_WEIGHT + _PASSED_OVER * float(own[spotted].sum())
-    weights = torch.cat([own, anchor_weights(traffic.languages, [taught.languages[row] for row in known], total)])
+    languages = traffic.languages, [taught.languages[row] for row in known]
+    weights = torch.cat([own, anchor_weights(*languages, total)])
     axes, shift, sharper = _axes(features[:, :-1]), torch.zeros_like(start), torch.zeros(())
 
     def layer() -> Tensor:
         return start * (_TEMPERATURE_GIVE * sharper).exp() + axes @ shift
 
-    settle([shift, sharper], lambda: cross_entropy(features @ layer(), targets, reduction="none") @ weights, _STIFFNESS)
+    def loss() -> Tensor:
+        return cross_entropy(features @ layer(), targets, reduction="none") @ weights
+
+    settle([shift, sharper], loss, _STIFFNESS)
     p = (usual @ layer()).softmax(1)
     negative, positive = (_threshold(side.sum(1), traffic.shares) for side in (p[:, :2], p[:, 3:]))
+    if (apart := torch.tensor(untouched(*languages))).any():
+        # The thresholds are shared, so these languages keep their labels only if their odds move as those did.
+        odds = torch.tensor([[negative, 0.5, positive], [task.negative_threshold, 0.5, task.positive_threshold]]).logit(
+            1e-3
+        )
+        targets[len(known) :][apart] = (usual[apart] @ start + (odds[0] - odds[1])[SIDE_OF_LEVEL]).softmax(1)
+        settle([shift, sharper], loss, _STIFFNESS)
     moved = {"classifier.weight": layer()[:-1].T, "classifier.bias": layer()[-1]}
     graph = with_weights(draft.content[layout.CONTEXT], moved)
     return corrected(draft, "sentiment", graph, replace(task, negative_threshold=negative, positive_threshold=positive))

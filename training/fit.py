@@ -25,8 +25,6 @@ Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 Group = TypeVar("Group")
 
 _WARM_UP_SHARE = 0.06
-_MIN_STEPS = 200
-"""A small file gets longer epochs, or its heads would hardly have moved from their random start."""
 _SAVE_SECONDS = 120
 
 
@@ -81,7 +79,7 @@ class _Loop(Generic[Group]):
         self._epoch_ends: list[int] = []
         for epoch in range(1, epochs + 1):
             self._steps += course.groups(chance)
-            while len(self._steps) < _MIN_STEPS * epoch / epochs:
+            while len(self._steps) < run.recipe.min_steps * epoch / epochs:
                 self._steps += course.groups(chance)
             self._epoch_ends.append(len(self._steps))
         self._optimiser = torch.optim.AdamW(course.rates(), fused=True)

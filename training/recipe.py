@@ -42,6 +42,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     imitation_epochs: Count = 4
     epochs: Count = 4
     faq_epochs: Count = 15
+    min_steps: Count = 200
     patience: Count = 3
     batch_turns: Count = 48
     imitation_turns: Annotated[int, msgspec.Meta(ge=8)] = 48

@@ -130,7 +130,7 @@ def test_an_incident_is_explained_and_hostile_text_in_every_field_stays_text(sto
     fields = dict.fromkeys(("queue", "channel", "language", "topic"), HOSTILE)
     lines = bot(HOSTILE, HOSTILE), customer(HOSTILE, -0.9, f"{intent}/{intent}"), agent(HOSTILE, HOSTILE + "x" * 500)
     angry = (story(HOSTILE + "x" * n, now - 200 + n, *lines, **fields) for n in range(40))
-    keep(store, crowd(now - HOUR, 55, 3, 0.1, HOSTILE), crowd(now - HOUR, 60, 3, 0.1, "other"), *angry)
+    keep(store, crowd(now - 4 * HOUR, 235, 3, 0.1, HOSTILE), crowd(now - 4 * HOUR, 240, 3, 0.1, "other"), *angry)
     evaluate(store.database, RuleSettings(), now)
 
     visit(page, dashboard)

@@ -19,7 +19,7 @@ REQUESTS = {
     "parking": [
         "Is there parking at the shop?",
         "How much does parking cost for two hours?",
-        "Do you validate parking tickets for shoppers?",
+        "Do you validate parking?",
         "Where is the parking entrance?",
         "Is parking free?",
     ],

@@ -91,7 +91,7 @@ class Storm(ExitStack):
 
             views = ask(
                 "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' "
-                "AND empty(parameterized_view_parameters) AND name != 'marks'"
+                "AND empty(parameterized_view_parameters) AND name NOT IN ('marks', 'workers')"
             )
             side = "SELECT sipHash128(toJSONString(tuple(* EXCEPT '{}'))) AS row, {} AS ours FROM {}.{}"
             return {

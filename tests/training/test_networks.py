@@ -132,7 +132,7 @@ def test_long_pieces_make_the_sample_of_activations_no_larger(backbone):
 
 
 def test_imitation_ends_alike_wherever_it_was_interrupted(backbone, reader, recipe, traffic, tmp_path, monkeypatch):
-    monkeypatch.setattr(fit, "_MIN_STEPS", 6)
+    recipe = replace(recipe, min_steps=6)
     monkeypatch.setattr(fit, "_SAVE_SECONDS", -1)
     lessons = to_stretches(read_dialogues([traffic])[:2], reader)
     networks = [Network(Learning(backbone, layers, ()), None, Intents(PATHS, 32, 0, 0.1)) for layers in (1, 2)]

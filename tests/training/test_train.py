@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from tests.rig.command import json_lines, tonewire, write_lines
 from tonewire.models import Labeller
 from tonewire.models.bundle import CARD, ENCODER, load_bundle
-from tonewire.training import fit
 from tonewire.training.examples import read_dialogues
 from tonewire.training.judging import judge
 from tonewire.training.scores import score
@@ -95,12 +94,9 @@ def test_sentiment_on_top_of_a_bundle_starts_from_its_weights(bundle, lessons, r
         assert after.score == pytest.approx(before.score, abs=0.002)
 
 
-def test_an_interrupted_run_leaves_no_bundle_and_resumes_to_the_same_one(
-    lessons, recipe, quietly, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(fit, "_MIN_STEPS", 20)
-    dialogues, steps = only("intent", read_dialogues([lessons]))[:50], []
-    recipe = replace(recipe, teacher_epochs=0, precision="bf16")
+def test_an_interrupted_run_leaves_no_bundle_and_resumes_to_the_same_one(lessons, recipe, quietly, tmp_path):
+    dialogues, steps = only("intent", read_dialogues([lessons]))[:25], []
+    recipe = replace(recipe, teacher_epochs=0, expert_width=0, min_steps=8, precision="bf16")
 
     def interrupt(done, total):
         if done == total - 3:

@@ -13,7 +13,7 @@ from tests.rig.command import tonewire, write_lines
 from tonewire.training.recipe import Recipe
 
 SMALL = {"tokens": 900, "words": 200, "topics": 4, "vector_size": 32, "context_size": 16, "batch_turns": 24}
-SMALL |= {"inner_width": 48, "imitation_epochs": 1, "imitation_turns": 16, "min_steps": 60}
+SMALL |= {"inner_width": 48, "imitation_epochs": 1, "imitation_turns": 16, "min_steps": 120}
 SMALL |= {"layers": 1, "expert_width": 16, "epochs": 2, "teacher_epochs": 1, "encoder_rate": 0.003, "precision": "fp32"}
 MARKS = {
     "7 7 7": {"sentiment": "Negative", "intent": ["billing", "pay", "card"]},

@@ -19,7 +19,7 @@ from tonewire.analytics.settings import RuleSettings
 _YOUNG_MINUTES = 5
 """Conversations this young may not have turned negative yet, so their calm proves nothing."""
 _GOING_ON_MINUTES = 20
-_SAME_CONVERSATIONS, _MOST_OF_THE_EVIDENCE = 0.3, 0.7
+_SAME_CONVERSATIONS, _MOST_OF_THE_RISE = 0.3, 0.7
 _RECOVERY_MINUTES, _RECOVERY_EVIDENCE, _QUIET_MINUTES = 15, 5.0, 60
 _LONGEST_SECONDS = 24 * 3600
 
@@ -103,7 +103,9 @@ def _narrowed(evidence: Evidence, onset: int) -> int:
     """The whole can cross the threshold just before the queue or intent that holds the rise. That one is named."""
     sums, scored = evidence.weights[:, onset:].sum(axis=1), evidence.window.scored[:, onset:].sum(axis=1)
     row = int(np.argmax(sums * (scored < scored[0])))
-    return row if sums[row] >= _MOST_OF_THE_EVIDENCE * sums[0] > 0 else 0
+    # Counted in conversations, since a slice with a thin baseline gives less evidence than the whole for the same ones.
+    excess = (evidence.window.negative - evidence.usual * evidence.window.scored)[:, onset:].sum(axis=1)
+    return row if sums[row] > 0 and excess[row] >= _MOST_OF_THE_RISE * excess[0] > 0 else 0
 
 
 def _recovered(counts: Counts, evidence: Evidence, incident: Incident) -> bool:

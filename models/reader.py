@@ -76,7 +76,7 @@ class Reader:
         return len(ids), sum(token in self._unknown for token in ids)
 
     def _spell(self, text: str) -> _Spelling:
-        """Word by word, since looking up a word that was met before is ten times as fast as the tokenizer."""
+        """Word by word, so that a word that was met before needs no tokenizer."""
         ids, words, known = spelling = _Spelling([], [], [])
         for word in text.split():
             found = self._remembered(word) if len(word) <= _LONGEST_REMEMBERED else self._spell_word(word)

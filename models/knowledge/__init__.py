@@ -1,0 +1,1 @@
+"""The company's documents, cut into passages that a question can find."""

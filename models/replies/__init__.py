@@ -1,0 +1,1 @@
+"""Replies for agents, drafted from the company's own documents."""

@@ -17,7 +17,7 @@ from tonewire.training.judging import judge
 from tonewire.training.measures import resampled
 from tonewire.training.recipe import Recipe
 from tonewire.training.scores import FAQ_THRESHOLDS, count_faq, faq_f1, score, tally
-from tonewire.training.truths import NO_ENTRY
+from tonewire.transcripts.labelled import NO_ENTRY
 
 MIN_GAIN = 0.02
 PARAPHRASES = 10

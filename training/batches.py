@@ -13,7 +13,7 @@ from tonewire.models.label import SENTIMENTS, Intent
 from tonewire.models.reader import CUSTOMER, Reader
 from tonewire.models.words import add_words
 from tonewire.training.examples import Dialogue
-from tonewire.training.truths import NO_ENTRY
+from tonewire.transcripts.labelled import NO_ENTRY
 
 UNLABELLED = -100
 _MAX_STEPS = 48

@@ -14,8 +14,8 @@ from tonewire.models.words import split_words
 from tonewire.training.examples import Dialogue, Example, every
 from tonewire.training.lexicon import choose_languages
 from tonewire.training.recipe import Recipe
-from tonewire.training.truths import NO_ENTRY
 from tonewire.transcripts.errors import TonewireError
+from tonewire.transcripts.labelled import NO_ENTRY
 from tonewire.transcripts.turn import Turn
 
 log = logging.getLogger(__name__)

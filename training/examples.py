@@ -10,6 +10,7 @@ from tonewire.models.label import Intent, Sentiment
 from tonewire.training import truths
 from tonewire.transcripts.errors import TonewireError
 from tonewire.transcripts.files import Row, read_rows
+from tonewire.transcripts.labelled import answer_of, entry_of, paraphrases_of
 from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 from tonewire.transcripts.turn import Turn
 
@@ -53,7 +54,7 @@ def read_dialogues(paths: Sequence[Path], reading: ReadSettings = DEFAULT_READIN
             turn, awaited[name] = redacted(row.turn, awaited.get(name, ""))
             example = _example(row, turn, entries)
             dialogues.setdefault(name, []).append(example)
-            for text in truths.paraphrases_of(row):
+            for text in paraphrases_of(row):
                 again = redacted(replace(turn, text=text, conversation_id=None), "")[0]
                 dialogues[len(dialogues)] = [replace(example, turn=again)]
         if not awaited:
@@ -66,12 +67,8 @@ def every(dialogues: Sequence[Dialogue]) -> Iterator[Example]:
 
 
 def _example(row: Row, turn: Turn, entries: dict[str, str]) -> Example:
-    """`entries` remembers the FAQ entry of each answer. One without a name goes by its first question."""
-    sentiment, intent, faq = truths.sentiment_of(row), truths.intent_of(row), truths.faq_of(row)
+    sentiment, intent = truths.sentiment_of(row), truths.intent_of(row)
     if turn.role != "customer":
         return Example(turn, row.place, borrowed=truths.is_borrowed(row))
-    if (answer := truths.answer_of(row)) and faq != truths.NO_ENTRY:
-        faq = faq or entries.get(answer) or turn.text.strip()
-        entries.setdefault(answer, faq)
-    share = truths.negative_share_of(row)
-    return Example(turn, row.place, sentiment, share, intent, faq, answer, truths.is_borrowed(row))
+    share, faq = truths.negative_share_of(row), entry_of(row, turn.text, entries)
+    return Example(turn, row.place, sentiment, share, intent, faq, answer_of(row), truths.is_borrowed(row))

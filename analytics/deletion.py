@@ -6,7 +6,7 @@ from contextlib import suppress
 from tonewire.analytics.database import Database, query_text
 from tonewire.transcripts.errors import TonewireError
 
-TABLES = ("turn_rows", "history_rows", "summary_rows", "relabel_rows", "correction_rows", "snapshot_rows")
+TABLES = ("turn_rows", "history_rows", "summary_rows", "relabel_rows", "correction_rows", "snapshot_rows", "draft_rows")
 """All that hold a conversation's id or words."""
 _POLL_SECONDS, _FILES_SECONDS = 0.2, 60
 

@@ -38,7 +38,7 @@ def expire(database: Database) -> None:
     database.command(query_text("account_expired"), horizon=horizon)
     if holds(database, "history_rows", "is_expired", column="time", horizon=horizon):  # Any may count its words.
         delete(database, "snapshot_rows", "is_expired", column="written_at", horizon=read_marks(database)["now"])
-    for table in ("turn_rows", "history_rows", "relabel_rows", "correction_rows"):
+    for table in ("turn_rows", "history_rows", "relabel_rows", "correction_rows", "draft_rows"):
         delete(database, table, "is_expired", column="time", horizon=horizon)
     if holds(database, "summary_rows", "is_expired", column="started", horizon=horizon):
         database.command(query_text("write_cut_summaries"), horizon=horizon, version=read_marks(database)["now"])

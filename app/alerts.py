@@ -10,7 +10,7 @@ import typer
 
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import AlertSettings, RuleSettings, StoreSettings
-from tonewire.app.services import wait_for_signal
+from tonewire.app.signals import wait_for_signal
 from tonewire.app.terminal import progress, say, show_notice, start_logging
 from tonewire.models.settings import ModelSettings
 from tonewire.streams.settings import KafkaSettings, NoticeSettings

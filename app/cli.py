@@ -9,6 +9,7 @@ import typer
 
 from tonewire.app import bundles
 from tonewire.app.alerts import alerts, backtest
+from tonewire.app.assist import assist
 from tonewire.app.demo import demo
 from tonewire.app.doctor import doctor
 from tonewire.app.erase import erase
@@ -31,6 +32,7 @@ COMMANDS = (
     label,
     send,
     worker,
+    assist,
     dashboard,
     query,
     replay,

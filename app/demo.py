@@ -13,11 +13,14 @@ from msgspec.structs import replace
 
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import RuleSettings, StoreSettings
+from tonewire.app.assist import Assisting
 from tonewire.app.inputs import Inputs
-from tonewire.app.services import stop_on_signal
+from tonewire.app.signals import stop_on_signal
 from tonewire.app.terminal import say
 from tonewire.models.labeller import Labeller
+from tonewire.models.replies.settings import ReplySettings
 from tonewire.models.settings import ModelSettings
+from tonewire.streams.settings import AssistSettings
 from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.errors import TonewireError
 from tonewire.transcripts.files import read_turns
@@ -35,9 +38,13 @@ def demo(
     reading: ReadSettings,
     models: ModelSettings,
     showing: DashboardSettings,
+    replying: ReplySettings,
     file: Annotated[str | None, typer.Argument(help="Your own transcripts. Unset, a sample contact centre.")] = None,
     seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long. Unset, at Ctrl-C.")] = None,
     speed: Annotated[float, typer.Option(min=0.01, help="How many times faster the samples are played.")] = 1,
+    data_dir: Annotated[
+        str, typer.Option(envvar="TONEWIRE_DATA_DIR", help="Where readers are kept. No turn is stored there.")
+    ] = StoreSettings().data_dir,
 ) -> None:
     """The real worker, dashboard and alerts, on an embedded broker and database that vanish afterwards."""
     import uvloop
@@ -65,7 +72,7 @@ def demo(
             raise TonewireError(f"{file} holds no turns")
         # Waiting on a quiet pipe later would block the worker.
         turns = chain([first], list(turns) if inputs.live else turns)
-    working = WorkerSettings()
+    working = WorkerSettings(metrics_port=0)
     with ExitStack() as stack:
         storing = StoreSettings(data_dir=stack.enter_context(tempfile.TemporaryDirectory(prefix="tonewire-demo-")))
         store = stack.enter_context(closing(Store(storing)))
@@ -96,6 +103,13 @@ def demo(
             delivery = running.enter_context(closing(Delivery(live.loaded, store, working.open_conversations)))
             running.enter_context(swapping(delivery, live, storing))
             kafka = running.enter_context(embedded_broker())
+            if replying.knowledge:
+                drafting = AssistSettings(draft_max_age_s=0) if file else AssistSettings()  # A file's turns are old.
+                readers = StoreSettings(data_dir=data_dir).folder()
+                assisting = Assisting(
+                    replying, drafting, kafka, working, storing, models, ReadSettings(mask=reading.mask), readers
+                )
+                running.enter_context(assisting.beside(quiet=True))
             traffic = Traffic(running.enter_context(Producer(kafka)), turns, stored)
 
             async def run() -> None:

@@ -11,8 +11,9 @@ from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import AlertSettings, StoreSettings
 from tonewire.app.options import known_variables
 from tonewire.app.terminal import printable
+from tonewire.models.replies.settings import ReplySettings
 from tonewire.models.settings import ModelSettings
-from tonewire.streams.settings import KafkaSettings, NoticeSettings
+from tonewire.streams.settings import AssistSettings, KafkaSettings, NoticeSettings
 from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.errors import TonewireError
 from tonewire.transcripts.settings import ReadSettings
@@ -30,6 +31,8 @@ def doctor(
     showing: DashboardSettings,
     alerting: AlertSettings,
     noticing: NoticeSettings,
+    replying: ReplySettings,
+    drafting: AssistSettings,
 ) -> None:
     """Check the settings, the bundle and each connection, and say what to fix. Changes nothing."""
     from tonewire.analytics.checkup import Finding, check_bundle, check_store
@@ -43,6 +46,8 @@ def doctor(
         "ClickHouse": check_store(storing),
         "receivers": _receivers(alerting),
     }
+    if replying.knowledge:
+        checks |= {"knowledge": _knowledge(replying, storing), "draft topic": _drafts(kafka, working, drafting)}
     counts: Counter[str] = Counter()
 
     def show(finding: Finding) -> None:
@@ -72,6 +77,21 @@ def _settings(showing: DashboardSettings, reading: ReadSettings) -> Iterator["Fi
         raise TonewireError(f"the dashboard on {showing.dashboard_host} needs TONEWIRE_DASHBOARD_PASSWORD")
     reading.redactor()
     yield Finding("ok", "settings", "all have valid values")
+
+
+def _knowledge(replying: ReplySettings, storing: StoreSettings) -> Iterator["Finding"]:
+    from tonewire.analytics.checkup import Finding
+    from tonewire.models.replies.drafter import Drafter
+
+    Drafter(replying, storing.folder())
+    yield Finding("ok", "knowledge", f"the documents in {replying.knowledge} and the reader load")
+
+
+def _drafts(kafka: KafkaSettings, working: WorkerSettings, drafting: AssistSettings) -> Iterator["Finding"]:
+    from tonewire.streams.checkup import check_assist
+    from tonewire.streams.desktops import draft_topic
+
+    yield from check_assist(draft_topic(kafka, drafting), working.assist_group)
 
 
 def _receivers(alerting: AlertSettings) -> Iterator["Finding"]:

@@ -83,6 +83,10 @@ def configure(settings: LogSettings) -> None:
     start(_lines.timestamps)
 
 
+def current() -> LogSettings:
+    return _lines.settings
+
+
 def is_json() -> bool:
     return _lines.settings.log_format == "json"
 

@@ -1,8 +1,6 @@
 """The commands that talk to Kafka or ClickHouse. Each imports its clients itself, to keep the others quick to start."""
 
-import asyncio
 import logging
-import signal
 import sys
 from contextlib import ExitStack, closing
 from functools import partial
@@ -13,9 +11,12 @@ from msgspec.structs import replace
 
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import RetentionSettings, StoreSettings
+from tonewire.app.assist import Assisting
+from tonewire.app.signals import stop_on_signal, wait_for_signal
 from tonewire.app.terminal import printable, start_logging
+from tonewire.models.replies.settings import ReplySettings
 from tonewire.models.settings import ModelSettings
-from tonewire.streams.settings import KafkaSettings
+from tonewire.streams.settings import AssistSettings, KafkaSettings
 from tonewire.streams.worker_settings import WorkerSettings
 from tonewire.transcripts.settings import ReadSettings
 
@@ -30,8 +31,13 @@ def worker(
     models: ModelSettings,
     reading: ReadSettings,
     showing: DashboardSettings,
+    replying: ReplySettings,
+    drafting: AssistSettings,
 ) -> None:
-    """Label the Kafka topic into ClickHouse, until stopped. With ClickHouse embedded, also serve the dashboard."""
+    """Label the Kafka topic into ClickHouse, until stopped.
+
+    With ClickHouse embedded, also serve the dashboard. With --knowledge, also run `assist`, at a lower priority.
+    """
     import uvloop
 
     from tonewire.analytics.dashboard.server import AddressTaken, serve_dashboard
@@ -49,11 +55,8 @@ def worker(
     reading.zone()
     current_source(kafka)  # A wrong address is better found before any table is made.
 
-    async def run(delivery: Delivery) -> None:
-        running = Worker(delivery, kafka, working)
-        with serve_probes(working, delivery.health, running.metrics.registry) as url:
-            log.info("health and metrics at %s", url)
-            await running.run(stop_on_signal())
+    async def run(running: Worker) -> None:
+        await running.run(stop_on_signal())
 
     with closing(Store(storing)) as store, ExitStack() as stack:
         live = live_labeller(store, models, reading)
@@ -67,7 +70,16 @@ def worker(
             stack.enter_context(job)
         delivery = Delivery(live.loaded, store, working.open_conversations, reading, working.idle_timeout_s)
         with closing(delivery), swapping(delivery, live, storing):
-            uvloop.run(run(delivery))
+            running = Worker(delivery, kafka, working)
+            with ExitStack() as serving:
+                url = serving.enter_context(serve_probes(working, delivery.health, running.metrics.registry))
+                log.info("health and metrics at %s", url)
+                if replying.knowledge:
+                    assisting = Assisting(
+                        replying, drafting, kafka, working, storing, models, reading, storing.folder()
+                    )
+                    running.metrics.registry.register(serving.enter_context(assisting.beside()))
+                uvloop.run(run(running))
 
 
 def dashboard(showing: DashboardSettings, storing: StoreSettings, models: ModelSettings) -> None:
@@ -101,17 +113,3 @@ def query(
         print("\n".join(map(printable, answer.decode(errors="replace").expandtabs().split("\n"))), end="")
     else:
         sys.stdout.buffer.write(answer)
-
-
-def stop_on_signal() -> asyncio.Event:
-    stop = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    return stop
-
-
-def wait_for_signal() -> None:
-    async def wait() -> None:
-        await stop_on_signal().wait()
-
-    asyncio.run(wait())

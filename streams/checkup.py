@@ -39,6 +39,18 @@ def check_kafka(kafka: KafkaSettings, group: str, alert_topic: str) -> Iterator[
             yield _topic(topics[alert_topic], "alert topic")
 
 
+def check_assist(kafka: KafkaSettings, group: str) -> Iterator[Finding]:
+    """For the topic of drafts and the assistants' group, whose lag does no lasting harm."""
+    with kafka_errors(kafka), closing(KafkaAdminClient(**kafka.client_options(), request_timeout_ms=10_000)) as admin:
+        yield _topic(admin.describe_topics([kafka.topic])[0], "draft topic")
+        try:
+            members = len(admin.describe_groups([group])[group]["members"])
+        except errors.GroupAuthorizationFailedError:
+            yield Finding("fault", "assistants", f"this user may not use {group}; grant it Read on that group")
+        else:
+            yield Finding("ok", "assistants", f"{group} has {_counted(members, 'assistant')}")
+
+
 def _connection(kafka: KafkaSettings) -> Finding:
     text = f"{kafka.broker} answers, {'over' if kafka.tls() else 'without'} TLS"
     if not kafka.kafka_user:

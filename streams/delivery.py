@@ -1,14 +1,10 @@
 """The order of steps that keeps the delivery promise. docs/delivery.md numbers them alike."""
 
-import asyncio
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import TypeVar
 
-from tonewire.analytics.database import StoreUnavailable
 from tonewire.analytics.store import Delivered, Lost, Skipped, Store, Stored, is_turn
 from tonewire.models.conversation import Conversation
 from tonewire.models.label import Labelled
@@ -17,14 +13,12 @@ from tonewire.streams.admission import admit
 from tonewire.streams.conversations import OpenConversations
 from tonewire.streams.health import Health
 from tonewire.streams.records import Arrival, Record, decode
+from tonewire.streams.steps import Steps
 from tonewire.transcripts.decode import Decoder
 from tonewire.transcripts.entry import turn_id
 from tonewire.transcripts.settings import DEFAULT_READING, ReadSettings
 
 log = logging.getLogger(__name__)
-
-Result = TypeVar("Result")
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 5.0
 
 
 class Delivery:
@@ -41,8 +35,7 @@ class Delivery:
         self.health = Health()
         self.conversations = OpenConversations(labeller, store, open_conversations, idle_seconds, self.health.working)
         self._assignment = self._loaded = 0
-        # One thread: with a pool, each would grow a malloc arena of its own to a batch's size.
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="delivery")
+        self._steps = Steps(self.health)
 
     @property
     def bundle(self) -> str:
@@ -58,27 +51,27 @@ class Delivery:
 
     async def process(self, records: Sequence[Record]) -> tuple[list[Delivered], list[Skipped]]:
         """Steps 2 to 5, for records that rise in offset within each partition. On return they may be acknowledged."""
-        return await self.deliver(*await self._until_done(lambda: decode(records, self._decoder)))
+        return await self.deliver(*await self._steps.run(lambda: decode(records, self._decoder)))
 
     async def deliver(self, arrivals: list[Arrival], skipped: list[Skipped]) -> tuple[list[Delivered], list[Skipped]]:
         """The same, for turns that are already read."""
         self._change_over()
         # 2. Leave out what is erased or expired, and catch up.
-        standing = await self._until_done(lambda: self._store.standing({each.conversation_id for each in arrivals}))
+        standing = await self._steps.run(lambda: self._store.standing({each.conversation_id for each in arrivals}))
         if standing.loaded != self._loaded:  # A file's load may have added to any conversation.
             self._loaded = standing.loaded
             self.reassigned()
         assignment = self._assignment
-        admitted, refused = await self._until_done(lambda: admit(arrivals, standing, self._store.key))
-        states, ahead = await self._until_done(lambda: self.conversations.catch_up(admitted, assignment))
+        admitted, refused = await self._steps.run(lambda: admit(arrivals, standing, self._store.key))
+        states, ahead = await self._steps.run(lambda: self.conversations.catch_up(admitted, assignment))
         new = [each for each in admitted if not self._is_stored_elsewhere(each, ahead)] if ahead else admitted
         # 3. Redact and label, leaving the kept state as it is.
-        results, moved = await self._until_done(lambda: self._label(new, states))
+        results, moved = await self._steps.run(lambda: self._label(new, states))
         rows = [Delivered(a.place, a.received, each) for a, each in zip(new, results, strict=True) if each]
         turns = list(filter(is_turn, rows))
         skipped = _accounted(admitted, turns, skipped, refused)
         # 4. A row for every record.
-        await self._until_done(lambda: self._store.write(rows, skipped))
+        await self._steps.run(lambda: self._store.write(rows, skipped))
         # 5. Any earlier, a redelivery would skip unwritten turns.
         self.conversations.keep(states | moved, admitted, ahead.values(), assignment)
         return turns, skipped
@@ -87,13 +80,13 @@ class Delivery:
         """Now and again between batches. On a quiet topic, this is also what frees memory and notices an outage."""
         self._change_over()
         self.conversations.evict()
-        await self._until_done(self.conversations.save)
+        await self._steps.run(self.conversations.save)
 
     async def report(self, lost: Lost) -> int:
         """Stores what is news in it, and returns how many offsets that is."""
-        lost = await self._until_done(lambda: self._store.unaccounted(lost))
+        lost = await self._steps.run(lambda: self._store.unaccounted(lost))
         if (count := lost.last_offset - lost.first_offset + 1) > 0:
-            await self._until_done(lambda: self._store.write_lost(lost))
+            await self._steps.run(lambda: self._store.write_lost(lost))
             log.error(
                 "Kafka deleted offsets %d to %d of partition %d before any worker read them; "
                 "send those turns again, and raise the topic's retention",
@@ -126,23 +119,7 @@ class Delivery:
 
     def close(self) -> None:
         """Waits for the step under way, so that the store can be closed after it."""
-        self._thread.shutdown()
-
-    async def _until_done(self, step: Callable[[], Result]) -> Result:
-        """Runs it off the event loop, again and again while ClickHouse is unavailable."""
-        pause = _FIRST_PAUSE_SECONDS
-        while True:
-            try:
-                result = await asyncio.get_running_loop().run_in_executor(self._thread, step)
-            except StoreUnavailable as error:
-                self.health.unreachable.add("ClickHouse")
-                self.health.store_retries += 1
-                log.warning("%s; trying again in %.2g s", error, pause)
-                await asyncio.sleep(pause)
-                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-            else:
-                self.health.unreachable.discard("ClickHouse")
-                return result
+        self._steps.close()
 
 
 def _accounted(

@@ -24,6 +24,7 @@ from tonewire.streams.worker_settings import WorkerSettings
 Result = TypeVar("Result")
 
 _NEVER_SECONDS = 3600
+_ANSWER_SECONDS = 5
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -106,6 +107,18 @@ class _Consumer(driver.Consumer):
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._thread.thread_loop))
 
 
+async def _pass_over(consumer: aiokafka.AIOKafkaConsumer, batch: Batch, before: float) -> int:
+    async with asyncio.timeout(_ANSWER_SECONDS):
+        ends = await consumer.end_offsets(list(batch.ends))  # First, or it could skip what came between the two.
+        firsts = await consumer.offsets_for_times(dict.fromkeys(batch.ends, int(before * 1000)))
+    passed = 0
+    for tp, position in batch.ends.items():
+        if batch.assignment.active and (target := firsts[tp].offset if firsts[tp] else ends[tp]) > position:
+            consumer.seek(tp, target)
+            passed += target - position
+    return passed
+
+
 class _Transport(driver.Transport):
     Consumer = _Consumer
 
@@ -144,6 +157,16 @@ class App(faust.App):
     async def lag(self) -> dict[int, int]:
         consumer = cast(_Consumer, self.consumer)
         return await consumer._in_thread(consumer._thread.intake.lag())
+
+    async def pass_over(self, batch: Batch, before: float) -> int:
+        """Goes on from the first records stamped at that second or later, and returns how many offsets that skips.
+
+        Only while the agent holds the batch, since nothing is fetched then.
+        """
+        consumer = cast(_Consumer, self.consumer)
+        with suppress(TimeoutError, aiokafka.errors.KafkaError):  # The records are then read, which is merely slower.
+            return await consumer._in_thread(_pass_over(consumer._thread._ensure_consumer(), batch, before))
+        return 0
 
     def _create_directories(self) -> None:
         """They are for Tables, and would litter the current folder."""

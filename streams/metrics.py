@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoM
 
 from tonewire.analytics.store import Skipped, Unstored
 from tonewire.streams.delivery import Delivery
+from tonewire.streams.health import Health
 from tonewire.streams.records import Record
 from tonewire.transcripts.errors import Reason
 
@@ -45,19 +46,23 @@ class Metrics:
 
     def collect(self) -> Iterator[Metric]:
         delivery, health = self._delivery, self._delivery.health
-        yield _by(GaugeMetricFamily, "lag_records", "Offsets not yet stored.", "partition", self.lag)
-        yield _by(CounterMetricFamily, "records", "Records accounted for.", "outcome", self.outcomes)
-        yield _by(CounterMetricFamily, "rejections", "Records rejected.", "reason", self._rejections)
+        yield family_by(GaugeMetricFamily, "lag_records", "Offsets not yet stored.", "partition", self.lag)
+        yield family_by(CounterMetricFamily, "records", "Records accounted for.", "outcome", self.outcomes)
+        yield family_by(CounterMetricFamily, "rejections", "Records rejected.", "reason", self._rejections)
         yield GaugeMetricFamily("tonewire_open_conversations", "Conversations in memory.", len(delivery.conversations))
         yield InfoMetricFamily("tonewire_bundle", "The models in use.", {"bundle": delivery.bundle})
         yield GaugeMetricFamily("tonewire_bundle_fault", "1 while the live bundle fails to load.", health.bundle_fault)
-        yield CounterMetricFamily("tonewire_store_retries", "Failed calls to ClickHouse.", health.store_retries)
-        yield GaugeMetricFamily(
-            "tonewire_last_progress_timestamp_seconds", "The last stored batch or empty poll.", health.last_progress
-        )
+        yield from health_families("tonewire", health)
 
 
-def _by(
+def health_families(prefix: str, health: Health) -> Iterator[Metric]:
+    yield CounterMetricFamily(f"{prefix}_store_retries", "Failed calls to ClickHouse.", health.store_retries)
+    yield GaugeMetricFamily(
+        f"{prefix}_last_progress_timestamp_seconds", "The last finished batch or empty poll.", health.last_progress
+    )
+
+
+def family_by(
     kind: type[GaugeMetricFamily | CounterMetricFamily],
     name: str,
     about: str,

@@ -32,7 +32,9 @@ def run_to_its_end(
     """Each process calls `prepare` first. Both it and `open_labeller` must be fit to pickle."""
     name, shares = replay.run.run, _shares(replay.run.left(), processes)
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _begin, (prepare,)) as pool:
+    with ProcessPoolExecutor(
+        processes, multiprocessing.get_context("spawn"), begin_child, (prepare, _NICENESS)
+    ) as pool:
         try:
             pending = {pool.submit(replay_spans, replay, open_labeller, share) for share in shares}
             while pending:
@@ -59,7 +61,9 @@ def _shares(spans: Sequence[Offsets], processes: int) -> list[list[Offsets]]:
     return shares
 
 
-def _begin(prepare: Callable[[], None]) -> None:
+def begin_child(prepare: Callable[[], None], niceness: int) -> None:
+    """It leaves Ctrl-C to its parent, and ends with it."""
+
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -67,5 +71,5 @@ def _begin(prepare: Callable[[], None]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
-    os.nice(_NICENESS)
+    os.nice(niceness)
     prepare()

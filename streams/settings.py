@@ -1,4 +1,4 @@
-"""Settings for Kafka and the topic of notices."""
+"""Settings for Kafka, and for the topics of notices and drafts."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -91,3 +91,10 @@ class NoticeSettings(Struct, frozen=True):
     alert_topic: Annotated[
         str, Meta(pattern=_TOPIC, description="Gets every notice. Its first partition also elects the evaluator.")
     ] = "tonewire.alerts"
+
+
+class AssistSettings(Struct, frozen=True):
+    draft_topic: Annotated[str, Meta(pattern=_TOPIC, description="Gets every draft, for agents' desktops.")] = (
+        "tonewire.drafts"
+    )
+    draft_max_age_s: Annotated[int, Meta(ge=0, description="An older turn gets no draft. 0 is no limit.")] = 30

@@ -30,3 +30,7 @@ class WorkerSettings(Struct, frozen=True):
     def rebalance_timeout_s(self) -> int:
         """How long the group waits for a worker to finish its batch before it goes on without it."""
         return 2 * self.session_timeout_s
+
+    @property
+    def assist_group(self) -> str:
+        return f"{self.group}.assist"

@@ -18,7 +18,7 @@ from tonewire.analytics.database import Database
 from tonewire.analytics.store import Store
 from tonewire.app.cli import main
 from tonewire.models import Labeller
-from tonewire.streams import delivery, faust_app, worker
+from tonewire.streams import agent, delivery, faust_app, worker
 from tonewire.streams.conversations import OpenConversations
 
 STEPS = {
@@ -29,7 +29,7 @@ STEPS = {
     "after_insert": (Store, "write"),
     "before_acknowledge": (OpenConversations, "keep"),
     "after_acknowledge": (faust_app._Consumer, "ack"),
-    "after_topic_check": (worker, "check_source"),
+    "after_topic_check": (agent, "check_source"),
 }
 ACTIONS = {
     "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
@@ -64,7 +64,7 @@ def hasty():
 
 def unwatchful():
     """So that a test can act between two checks of the topic."""
-    worker._CHECK_SECONDS = 3600
+    agent._CHECK_SECONDS = 3600
 
 
 BENDS = {bend.__name__: bend for bend in (acknowledge_before_insert, label_before_catch_up, hasty, unwatchful)}

@@ -25,6 +25,7 @@ def test_a_tombstone_hides_at_once_and_the_sweep_empties_every_table(delivery, s
     turn = "conversation_id, conversation_key, turn_id, time"
     store.database.command(f"INSERT INTO relabel_rows ({turn}, run) SELECT {turn}, 'r' FROM turn_rows")
     store.database.command(f"INSERT INTO correction_rows ({turn}, field) SELECT {turn}, 'faq' FROM turn_rows")
+    store.database.command(f"INSERT INTO draft_rows ({turn}) SELECT {turn} FROM turn_rows")
     name = "conversation_id, conversation_key"
     store.database.command(f"INSERT INTO snapshot_rows ({name}) SELECT {name} FROM turn_rows")
     assert list(entomb(store, [GONE, "unknown"])) == [(GONE, 2, False), ("unknown", 0, False)]

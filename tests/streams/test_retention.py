@@ -27,6 +27,7 @@ def retain(store, days):
 def test_it_takes_effect_on_stored_rows_in_every_table_but_not_on_tombstones(delivery, store):
     send(delivery, said("ancient", 40), said("long", 35, "faded"), said("long", 5), said("new", 1))
     refresh(store.database)
+    store.database.command("INSERT INTO draft_rows (time, reply) SELECT time, text FROM turn_rows")
     store.database.insert("skipped_rows", [{"reason": "not_json", "detail": "stale", "written_at": "2020-01-01"}])
     store.database.insert("erasure_rows", [{"conversation_key": 7, "written_at": "2020-01-01"}])
     expire(store.database)

@@ -34,9 +34,9 @@ def train(
 ) -> None:
     """Train a bundle on labelled conversations. Run again, it resumes where it was cut short."""
     from tonewire.training.examples import read_dialogues
-    from tonewire.training.recipe import read_recipe
+    from tonewire.training.recipe import Recipe, read_recipe
 
-    choices = read_recipe(recipe)
+    choices = read_recipe(recipe, Recipe)
     dialogues, checks = read_dialogues(files, reading), read_dialogues(validation or [], reading)
     start = load_bundle(None if base == "starter" and not Path(base).exists() else base) if base else None
     with train_extra():

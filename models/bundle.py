@@ -1,14 +1,14 @@
 """A bundle: one folder that holds everything a labeller needs, and no code."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 import msgspec
 
-from tonewire.models.label import Intent
+from tonewire.models.label import Intent, Sentiment
 from tonewire.transcripts.errors import TonewireError
 
 FORMAT = 1
@@ -28,6 +28,7 @@ FAQ = "faq.onnx"
 _ALWAYS = (DESCRIPTION, TOKENIZER, EMBEDDINGS, ENCODER, CONTEXT)
 _BY_TASK = (CUSTOMER_VECTOR, AGENT_VECTOR, INTENT, FAQ)
 
+About = TypeVar("About")
 Bag = Literal["overall", "customer", "agent"]
 BAGS: tuple[Bag, ...] = get_args(Bag)
 
@@ -67,10 +68,22 @@ class SentimentShape(msgspec.Struct, frozen=True):
     """The topic models that feed the gate."""
 
 
+class Habit(msgspec.Struct, frozen=True):
+    """How a centre's sentiment in one language differs from the graphs'. Each row has a weight for each level."""
+
+    negative_threshold: float
+    positive_threshold: float
+    weights: list[list[float]]
+    tokens: dict[int, list[float]]
+
+
 class SentimentTask(msgspec.Struct, frozen=True):
     shape: SentimentShape
     negative_threshold: float
     positive_threshold: float
+    habits: dict[str, Habit] = {}
+    """By language. A refresh learns these, and each task's `wordings`."""
+    wordings: dict[str, Sentiment] = {}
 
 
 class IntentTask(msgspec.Struct, frozen=True):
@@ -80,12 +93,14 @@ class IntentTask(msgspec.Struct, frozen=True):
     """The probability that a top-level intent must pass."""
     veto: float = 1.0
     """Above this probability of no intent, a turn has none."""
+    wordings: dict[str, Intent] = {}
 
 
 class FaqTask(msgspec.Struct, frozen=True):
     answers: dict[str, str]
     """By entry, in the order of the outputs."""
     threshold: float
+    wordings: dict[str, str] = {}
 
 
 class Description(msgspec.Struct, frozen=True):
@@ -141,16 +156,27 @@ def load_bundle(path: str | PathLike[str] | Bundle | None = None) -> Bundle:
 
 def checked_bundle(place: str, read: Callable[[str], bytes], card: str, mend: str) -> Bundle:
     """`read` gives a file by its name. Errors start with `place`, and damage ends with `mend`."""
+    return Bundle(*checked_files(place, read, mend, Description, _ALWAYS, _BY_TASK), card)
+
+
+def checked_files(
+    place: str,
+    read: Callable[[str], bytes],
+    mend: str,
+    described_as: type[About],
+    always: Sequence[str],
+    optional: Sequence[str] = (),
+) -> tuple[str, About, dict[str, bytes]]:
+    """The id, description and content of a bundle or a reader, if they are what its manifest names."""
     try:
         text = read(MANIFEST)
         if (version := msgspec.json.decode(text, type=_Version).format) != FORMAT:
             raise InvalidBundle(f"{place}: bundle format {version}, but this Tonewire reads {FORMAT}; upgrade Tonewire")
         stated = msgspec.json.decode(text, type=Manifest)
-        names = [*_ALWAYS, *(name for name in _BY_TASK if name in stated.sha256)]
-        content = {name: read(name) for name in names}
+        content = {name: read(name) for name in [*always, *(name for name in optional if name in stated.sha256)]}
         if (found := manifest_of(content)) != stated:
-            changed = [name for name in names if found.sha256[name] != stated.sha256.get(name)] or [MANIFEST]
+            changed = [name for name in content if found.sha256[name] != stated.sha256.get(name)] or [MANIFEST]
             raise InvalidBundle(f"{place}: {', '.join(changed)} is damaged or was edited; {mend}")
-        return Bundle(found.id, msgspec.json.decode(content[DESCRIPTION], type=Description), content, card)
+        return found.id, msgspec.json.decode(content[DESCRIPTION], type=described_as), content
     except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InvalidBundle(f"{place}: the bundle is damaged ({error}); {mend}") from None

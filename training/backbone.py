@@ -33,10 +33,10 @@ class Backbone(NamedTuple):
 
     def encoder(self, layers: int) -> Transformer | Foreign:
         """Its first layers, with their pretrained weights."""
-        return adopt(_load(self.name, layers), self.scale, self.piece_tokens)
+        return adopt(load_network(self.name, layers), self.scale, self.piece_tokens)
 
 
-def _load(name: str, layers: int) -> transformers.PreTrainedModel:
+def load_network(name: str, layers: int) -> transformers.PreTrainedModel:
     config = transformers.AutoConfig.from_pretrained(name)
     config.num_hidden_layers = layers
     config.attention_probs_dropout_prob = 0.0  # It rules out the fused kernel, and the other dropouts suffice.
@@ -48,13 +48,9 @@ def _load(name: str, layers: int) -> transformers.PreTrainedModel:
 
 def load_backbones(names: Sequence[str], texts: Sequence[str], recipe: Recipe) -> list[Backbone]:
     """They must share a vocabulary, since all of them read the first one's tokens."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    (tokenizer, *others), configs, tables = zip(*map(_open, names), strict=True)
+    (tokenizer, *others), configs, tables = zip(*map(open_encoder, names), strict=True)
     if any(other.get_vocab() != tokenizer.get_vocab() for other in others):
         raise TonewireError(f"{' and '.join(names)} have different vocabularies; choose a teacher of the same family")
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
     # Capitals break words into rare pieces, and say more about a customer's keyboard than about their mood.
     tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), normalizers.Lowercase()])
     tokenizer_json, kept = _prune(tokenizer, texts, recipe.tokens)
@@ -69,16 +65,21 @@ def load_backbones(names: Sequence[str], texts: Sequence[str], recipe: Recipe) -
     return backbones
 
 
-def _open(name: str) -> tuple[Tokenizer, transformers.PreTrainedConfig, Tensor]:
+def open_encoder(name: str) -> tuple[Tokenizer, transformers.PreTrainedConfig, Tensor]:
+    """Its tokenizer, configuration and embedding table."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     try:
         config = transformers.AutoConfig.from_pretrained(name)
-        table = _load(name, layers=1).get_input_embeddings().get_parameter("weight").detach()
+        table = load_network(name, layers=1).get_input_embeddings().get_parameter("weight").detach()
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     except (ImportError, OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise TonewireError(f"cannot load the encoder {name!r}: {cause}") from None
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise TonewireError(f"the tokenizer of {name!r} is Python code, which no bundle holds; choose another encoder")
+    tokenizer.backend_tokenizer.no_padding()
+    tokenizer.backend_tokenizer.no_truncation()
     return tokenizer.backend_tokenizer, config, table
 
 

@@ -41,16 +41,16 @@ def write_card(
         "Validation": [
             "The served graphs, on conversations that it did not learn from. These also chose the epoch and the "
             "calibration, so expect less on other conversations.",
-            _table(
+            table(
                 ["language", "conversations", "sentiment macro-F1", "top intent right", "whole path right", "FAQ F1"],
                 [_row(language, figures) for language, figures in scores.items()],
             ),
             f"The graphs give the same likeliest class as torch in {agreement}.",
         ],
-        "Intents": [_table(["intent", "children"], [[top, ", ".join(under)] for top, under in tree.items()])],
-        "FAQ": [_table(["entry", "answer"], list(about.faq.answers.items()) if about.faq else [])],
+        "Intents": [table(["intent", "children"], [[top, ", ".join(under)] for top, under in tree.items()])],
+        "FAQ": [table(["entry", "answer"], list(about.faq.answers.items()) if about.faq else [])],
         "Topics": ["\n".join(f"- {', '.join(words)}" for words in about.topics.overall)],
-        "Recipe": [_table(["choice", "value"], [pair for pair in choices.items() if pair[0] not in unused])],
+        "Recipe": [table(["choice", "value"], [pair for pair in choices.items() if pair[0] not in unused])],
     }
     lines = [
         f"# Tonewire bundle {bundle}",
@@ -68,7 +68,7 @@ def _row(language: str, scores: Scores) -> list[object]:
     return [language, scores.conversations, *(f"{figure.value:.3f}" if figure else "" for figure in figures)]
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Empty without rows."""
     escapes = str.maketrans({"|": "\\|", "<": "\\<", "[": "\\[", "\n": " ", "\r": " "})
     cells = [[str(cell).translate(escapes) for cell in row] for row in (header, ["---"] * len(header), *rows)]

@@ -1,13 +1,14 @@
 """Every choice that a training run makes."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
 from tonewire.models.bundle import BAGS, Bag, SentimentShape
 from tonewire.transcripts.errors import TonewireError
 
+Choices = TypeVar("Choices")
 Count = Annotated[int, msgspec.Meta(ge=1)]
 CountOrOff = Annotated[int, msgspec.Meta(ge=0)]
 Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
@@ -64,10 +65,10 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return SentimentShape(self.vector_size, self.context_size, self.window, self.topics, fused)
 
 
-def read_recipe(path: Path | None) -> Recipe:
+def read_recipe(path: Path | None, kind: type[Choices]) -> Choices:
     if path is None:
-        return Recipe()
+        return kind()
     try:
-        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Recipe)
+        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=kind)
     except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
         raise TonewireError(f"{path}: {error}") from None

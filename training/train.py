@@ -2,15 +2,14 @@
 
 import hashlib
 import logging
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
 
 from tonewire.models import bundle as layout
-from tonewire.models.bundle import Bundle, load_bundle, manifest_of
+from tonewire.models.bundle import Bundle, load_bundle
 from tonewire.models.labeller import Labeller
 from tonewire.models.settings import Device
 from tonewire.training.card import write_card
@@ -23,7 +22,7 @@ from tonewire.training.on_top import from_bundle
 from tonewire.training.recipe import Recipe
 from tonewire.training.scores import score_by_language
 from tonewire.training.stages import from_encoder
-from tonewire.training.workspace import open_workspace, require_free
+from tonewire.training.workspace import open_workspace, require_free, staging, write_files
 from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
@@ -59,7 +58,7 @@ def train(
         draft = from_bundle(start, corpus, run) if start else from_encoder(corpus, run, larger.append if full else None)
         drafts = {**({full: larger[0]} if full else {}), out: draft}
         with ExitStack() as stack:
-            staged = {folder: stack.enter_context(_staging(folder)) for folder in drafts}
+            staged = {folder: stack.enter_context(staging(folder)) for folder in drafts}
             ids = [_write(drafts[folder], place, corpus, recipe, start) for folder, place in staged.items()]
             for folder, place in staged.items():
                 place.rename(folder)
@@ -80,19 +79,8 @@ def _fingerprint(corpus: Corpus, recipe: Recipe, base: Bundle | None) -> str:
     return hashlib.sha256(msgspec.msgpack.encode([layout.FORMAT, recipe, base and base.id, turns])).hexdigest()[:16]
 
 
-@contextmanager
-def _staging(out: Path) -> Iterator[Path]:
-    """A new folder that one rename turns into `out`."""
-    out.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.absolute().parent, prefix=".tonewire-") as staging:
-        (folder := Path(staging) / "bundle").mkdir()
-        yield folder
-
-
 def _write(draft: Draft, folder: Path, corpus: Corpus, recipe: Recipe, base: Bundle | None) -> str:
-    manifest = manifest_of(files := draft.files())
-    for name, data in (files | {layout.MANIFEST: msgspec.json.format(msgspec.json.encode(manifest))}).items():
-        (folder / name).write_bytes(data)
+    manifest = write_files(folder, draft.files())
     scores = score_by_language(judge(Labeller(folder, device="cpu"), corpus.validation))
     card = write_card(manifest.id, draft, recipe, corpus, scores, base.id if base else None)
     (folder / layout.CARD).write_text(card, encoding="utf-8")

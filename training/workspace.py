@@ -2,14 +2,17 @@
 
 import logging
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import filelock
+import msgspec
 import torch
 
+from tonewire.models.bundle import MANIFEST, Manifest, manifest_of
 from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
@@ -58,3 +61,19 @@ def open_workspace(out: Path, fingerprint: str) -> Iterator[Workspace]:
         raise TonewireError(f"another run is training {out}; wait for it, or name another folder") from None
     except OSError as error:
         raise TonewireError(f"cannot write to {root.parent}: {error.strerror}") from None
+
+
+@contextmanager
+def staging(out: Path) -> Iterator[Path]:
+    """A new folder that one rename turns into `out`."""
+    out.absolute().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.absolute().parent, prefix=".tonewire-") as hidden:
+        (folder := Path(hidden) / "bundle").mkdir()
+        yield folder
+
+
+def write_files(folder: Path, files: dict[str, bytes]) -> Manifest:
+    manifest = manifest_of(files)
+    for name, data in (files | {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest))}).items():
+        (folder / name).write_bytes(data)
+    return manifest

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from tonewire.analytics.bundles import add_bundle, fetch_bundle, named_bundle, read_bundles, this_user
+from tonewire.analytics.bundles import add_bundle, fetch_bundle, is_id, named_bundle, read_bundles, this_user
 from tonewire.analytics.database import Database
 from tonewire.analytics.trial import tried_labeller
 from tonewire.models.bundle import Bundle, load_bundle
@@ -53,7 +53,10 @@ def unpromoted_bundle(database: Database, models: ModelSettings) -> Bundle:
 
 def setting_left_behind(database: Database, models: ModelSettings, history: Sequence[Promotion]) -> str | None:
     """A warning if the settings name a bundle that was live before. One that never was is an error."""
-    if not (models.bundle and history) or (named := unpromoted_bundle(database, models).id) == history[-1].bundle:
+    if not (models.bundle and history):
+        return None
+    named = models.bundle if is_id(models.bundle) else unpromoted_bundle(database, models).id  # It may be removed.
+    if named == history[-1].bundle:
         return None
     cause = f"the bundle setting names {named}, but {history[-1].bundle} is promoted in {database.name}"
     fix = f"remove the setting, or run `tonewire bundles promote {models.bundle}`"
@@ -101,6 +104,8 @@ def roll_back(database: Database, models: ModelSettings, *, reason: str = "", au
     history = read_promotions(database)
     if len(line := lineage(history)) < 2:
         raise TonewireError(f"{database.name} has no promotion to roll back; see `tonewire bundles history`")
+    if line[1] not in read_bundles(database):
+        raise TonewireError(f"{line[1]} came before, but was removed; promote one that `tonewire bundles` lists")
     tried_labeller(fetch_bundle(database, line[1]), models)
     return _append(database, len(history) + 1, "rollback", line[1], line[0], reason, author)
 

@@ -20,7 +20,7 @@ _TAKEN_UP = "running workers take it up within seconds, as `tonewire bundles` sh
 
 
 def bundles(storing: StoreSettings, models: ModelSettings) -> None:
-    """List the stored bundles and which is live, or add, export, promote or roll back one."""
+    """List the stored bundles and which is live, or add, export, promote, roll back or remove one."""
     from tonewire.analytics.bundles import read_bundles, read_workers
     from tonewire.analytics.database import Database
     from tonewire.analytics.marks import moment
@@ -121,3 +121,15 @@ def rollback(storing: StoreSettings, models: ModelSettings, reason: Reason = "",
     with closing(Database(storing)) as database:
         step = roll_back(database, models, reason=reason, author=author)
     say(f"{step.bundle} is live again in place of {step.previous}; {_TAKEN_UP}")
+
+
+def remove(
+    storing: StoreSettings, names: Annotated[list[str], typer.Argument(help="Ids that `tonewire bundles` lists.")]
+) -> None:
+    """Delete stored bundles for good, but never one that is live, served, or where a rollback leads."""
+    from tonewire.analytics.database import Database
+    from tonewire.analytics.pruning import remove_bundles
+
+    with closing(Database(storing)) as database:
+        remove_bundles(database, names)
+    say(f"removed {', '.join(names)}")

@@ -46,7 +46,7 @@ COMMANDS = (
 )
 FAMILIES: dict[Callable[..., None], tuple[Callable[..., None], ...]] = {
     alerts: (backtest,),
-    bundles.bundles: (bundles.history, bundles.add, bundles.export, bundles.promote, bundles.rollback),
+    bundles.bundles: (bundles.history, bundles.add, bundles.export, bundles.promote, bundles.rollback, bundles.remove),
     intents: (rename,),
     runs: (compare, promote, undo, drop),
     rejected: (export, resend, dismiss),

@@ -1,0 +1,1 @@
+SELECT DISTINCT bundle, manifest FROM bundle_rows

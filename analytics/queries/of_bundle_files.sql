@@ -1,0 +1,1 @@
+sha256 IN {files:Array(String)}

@@ -1,0 +1,1 @@
+bundle IN {bundles:Array(String)}

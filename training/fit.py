@@ -26,6 +26,7 @@ Group = TypeVar("Group")
 
 _WARM_UP_SHARE = 0.06
 _SAVE_SECONDS = 120
+_LEAST_GPU_BYTES = 2 * 2**30
 
 
 class Course(nn.Module, ABC, Generic[Group]):
@@ -55,9 +56,25 @@ class Run(NamedTuple):
 
 
 def choose_device(device: Device) -> torch.device:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise DeviceUnavailable("torch finds no usable GPU; fix that, or use --device cpu")
-    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+    if device == "cpu" or (device != "cuda" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not (problem := _gpu_problem(0 if device == "cuda" else _LEAST_GPU_BYTES)):
+        return torch.device("cuda")
+    if device == "cuda":
+        raise DeviceUnavailable(f"{problem}; fix that, or use --device cpu")
+    log.warning("%s; training on the CPU instead", problem)
+    return torch.device("cpu")
+
+
+def _gpu_problem(least_bytes: int) -> str | None:
+    """A GPU that others have filled still counts as available."""
+    if not torch.cuda.is_available():
+        return "torch finds no usable GPU"
+    try:
+        free, _ = torch.cuda.mem_get_info()
+    except RuntimeError as error:  # Not even torch's own context fits.
+        return f"the GPU cannot be used ({str(error).splitlines()[0]})"
+    return f"the GPU has only {free / 2**30:.1f} GiB free" if free < least_bytes else None
 
 
 def fit(stage: str, course: Course[Group], epochs: int, run: Run) -> None:

@@ -17,6 +17,8 @@ class Conversation(msgspec.Struct, frozen=True, gc=False):
     memory: bytes = b""
     """float32: the LSTM's cell and the window of its outputs that attention reads."""
     topic: str | None = None
+    language: str | None = None
+    """The customer's, kept only under a bundle that has habits."""
 
     @property
     def turns(self) -> int:

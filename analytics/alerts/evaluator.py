@@ -33,10 +33,13 @@ _OUTAGE_SECONDS, _CATCH_UP_SECONDS = 300, 180
 def evaluate(database: Database, rules: RuleSettings, now: int, *, catching_up: bool = False) -> None:
     """One check. Safe to repeat, and to run in two places at once. While `catching_up`, no silence opens."""
     refresh(database)
+    incidents = read_incidents(database)
     counts = read_counts(database, now, now, reigns(database, now, now)[0].bundle)
     if catching_up:
         counts = dataclasses.replace(counts, live=False)
-    changes = check(counts, now, read_incidents(database), rules)
+    changes = check(counts, now, incidents, rules)
+    if changes and read_incidents(database) != incidents:
+        return  # An intent was renamed meanwhile, so the counts may lack an incident's slice.
     write_incidents(database, changes)
     set_mark(database, "alerts", now * SECOND)
     for incident in changes:

@@ -141,9 +141,16 @@ FROM (
 )
 GROUP BY source, partition, offset;
 
+-- An incident follows a renamed intent. What is moved out of one while it is open may hold the rise, so it follows that too.
 CREATE OR REPLACE VIEW incidents AS
-SELECT number, revision, kind, slices, began, opened, resolved, lasting, conversations, negative, usual
-FROM (SELECT * FROM incident_rows FINAL ORDER BY number, revision DESC LIMIT 1 BY number);
+WITH
+    (SELECT groupArray((['intent', former[1]], ['intent', present[1]], length(former) = 1, written_at)) FROM renames) AS moves,
+    arrayMap(slice -> arrayPushBack(arrayFilter(move -> move.1 = slice AND move.3, moves).2, slice)[1], i.slices) AS renamed,
+    arrayFilter(move -> has(i.slices, move.1) AND move.4 >= opened AND ifNull(move.4 <= resolved, 1), moves).2 AS moved
+SELECT
+    number, revision, kind, arrayDistinct(arrayConcat(renamed, moved)) AS slices, began, opened, resolved, lasting,
+    conversations, negative, usual
+FROM (SELECT * FROM incident_rows FINAL ORDER BY number, revision DESC LIMIT 1 BY number) AS i;
 
 CREATE OR REPLACE VIEW notices AS
 SELECT number, event, receiver, sent FROM notice_rows FINAL;

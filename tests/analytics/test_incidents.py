@@ -13,6 +13,7 @@ from tonewire.analytics.alerts.detector import play
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.alerts.incident import read_incidents, write_incidents
 from tonewire.analytics.baseline import usual_share
+from tonewire.analytics.intents import rename_intent
 from tonewire.analytics.runs import finish, promote
 from tonewire.analytics.settings import RuleSettings
 
@@ -217,3 +218,16 @@ def test_promoting_a_run_that_finds_far_more_in_the_last_hour_pages_no_one(store
     for minutes in (59, 65, 79):
         evaluate(database, RULES, NOON + minutes * 60)
     assert read_incidents(database) == []
+
+
+@pytest.mark.parametrize(("given", "wanted"), [("billing", "money"), ("billing/charge", "refunds/charge")])
+def test_renaming_or_moving_an_intent_neither_resolves_its_incident_nor_opens_another(store, labeller, given, wanted):
+    charges = partial(crowd, queue=None, intent="billing/charge")
+    others = crowd(NINE, 300, 4, 0.1, "orders"), crowd(NINE, 300, 2, 0.1, "invoices", "billing/invoice")
+    keep(store, *others, charges(NINE, 180, 4, 0.1), charges(NOON, 120, 4, 0.6))
+    evaluate(store.database, RULES, NOON + 1800)
+    rename_intent(store.database, labeller.description, given, wanted)
+    for minutes in (70, 100):
+        evaluate(store.database, RULES, NOON + minutes * 60)
+    (incident,) = read_incidents(store.database)
+    assert (incident.resolved, incident.slices[-1]) == (None, ("intent", wanted.split("/")[0]))

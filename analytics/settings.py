@@ -6,6 +6,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+DATA_DIR = "~/.local/share/tonewire"
+
 
 class StoreSettings(Struct, frozen=True):
     clickhouse_url: Annotated[
@@ -21,7 +23,7 @@ class StoreSettings(Struct, frozen=True):
     clickhouse_cert: Annotated[str | None, Meta(description="PEM file of a client certificate.")] = None
     clickhouse_key: Annotated[str | None, Meta(description="PEM file of its key, if that is apart.")] = None
     database: Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", description="Created if missing.")] = "tonewire"
-    data_dir: Annotated[str, Meta(description="Folder of embedded ClickHouse and its key.")] = "~/.local/share/tonewire"
+    data_dir: Annotated[str, Meta(description="Folder of embedded ClickHouse and its key.")] = DATA_DIR
     id_key: Annotated[
         Annotated[str, Meta(min_length=32)] | None,
         Meta(description="Secret that keys ids and tombstones. A server needs it; embedded makes one."),

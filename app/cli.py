@@ -23,6 +23,7 @@ from tonewire.app.rejected import dismiss, export, rejected, resend
 from tonewire.app.replay import compare, drop, promote, replay, runs, undo
 from tonewire.app.send import send
 from tonewire.app.services import dashboard, query, worker
+from tonewire.app.suggest import suggest
 from tonewire.app.terminal import say, start_logging
 from tonewire.app.training import evaluate, train
 from tonewire.transcripts.errors import TonewireError
@@ -30,6 +31,7 @@ from tonewire.transcripts.errors import TonewireError
 COMMANDS = (
     demo,
     label,
+    suggest,
     send,
     worker,
     assist,

@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Annotated
 
@@ -13,7 +13,7 @@ from tonewire.analytics.settings import RetentionSettings, StoreSettings
 from tonewire.app.inputs import Inputs
 from tonewire.app.terminal import say
 from tonewire.models.label import Labelled
-from tonewire.models.labeller import Labeller, in_batches
+from tonewire.models.labeller import BATCH_TURNS, Labeller, in_batches
 from tonewire.models.pacing import as_they_come
 from tonewire.models.settings import ModelSettings
 from tonewire.transcripts.order import in_input_order
@@ -48,7 +48,7 @@ def label(
     if store:
         _store(inputs, reading, models, storing, keeping)
     else:
-        _print(inputs, open_labeller(models, reading))
+        print_in_order(inputs, open_labeller(models, reading), lambda labelled: labelled.label)
     inputs.finish()
 
 
@@ -72,7 +72,10 @@ def _store(
     say(f"stored {outcomes['turn']:,} turns in {store.database.name}{others}; see them with `tonewire dashboard`")
 
 
-def _print(inputs: Inputs, labeller: Labeller) -> None:
+def print_in_order(
+    inputs: Inputs, labeller: Labeller, added: Callable[[Labelled], msgspec.Struct | None], at_once: int = BATCH_TURNS
+) -> None:
+    """A line for each turn that `added` has fields for."""
     numbers: deque[int] = deque()
     resends = 0
 
@@ -85,7 +88,9 @@ def _print(inputs: Inputs, labeller: Labeller) -> None:
         nonlocal resends
         for results in labeller.stream_batches((as_they_come if inputs.live else in_batches)(turns())):
             resends += sum(labelled is None for labelled in results)
-            yield [(numbers.popleft(), _line(labelled) if labelled else b"") for labelled in results]
+            for start in range(0, len(results), at_once):
+                some = results[start : start + at_once]
+                yield [(numbers.popleft(), _line(each.turn, added(each)) if each else b"") for each in some]
 
     for run in in_input_order(lines()):
         sys.stdout.buffer.write(run)
@@ -94,6 +99,8 @@ def _print(inputs: Inputs, labeller: Labeller) -> None:
         say(f"left out {resends:,} resent: same conversation, message id or time, role and words as an earlier turn")
 
 
-def _line(labelled: Labelled) -> bytes:
-    fields: dict[str, object] = msgspec.to_builtins(labelled.turn)
-    return msgspec.json.encode(fields | msgspec.structs.asdict(labelled.label)) + b"\n"
+def _line(turn: Turn, added: msgspec.Struct | None) -> bytes:
+    if added is None:
+        return b""
+    fields: dict[str, object] = msgspec.to_builtins(turn)
+    return msgspec.json.encode(fields | msgspec.structs.asdict(added)) + b"\n"

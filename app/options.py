@@ -15,6 +15,8 @@ from tonewire.app.logs import LogSettings, configure
 from tonewire.transcripts.errors import TonewireError
 
 Group = TypeVar("Group", bound=msgspec.Struct)
+DataDir = Annotated[str, typer.Option(envvar="TONEWIRE_DATA_DIR", help="Its `readers` folder holds the readers.")]
+"""For the commands that need this one of ClickHouse's settings."""
 
 _TYPES = {field.name: field.type for group in GROUPS for field in msgspec.structs.fields(group)}
 

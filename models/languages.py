@@ -6,6 +6,8 @@ from functools import lru_cache
 
 import pycld2
 
+from tonewire.transcripts.turn import Turn
+
 _CODES = {name.lower(): code.partition("-")[0] for name, code in pycld2.LANGUAGES}
 _CODES |= {code: code for code in _CODES.values()}
 _CODES = {name: code for name, code in _CODES.items() if len(code) == 2 and code not in ("un", "xx")}
@@ -15,6 +17,8 @@ _MIN_WORDS = 4
 _MAX_WORDS = 200
 _GALICIAN = "gl"
 """What the detector calls short Spanish and Portuguese sentences."""
+_HANGUL = re.compile("[가-힣ㄱ-ㅣ]")
+_MASK = re.compile(r"\[[A-Z_]+\]")
 
 
 @lru_cache(maxsize=256)
@@ -30,3 +34,14 @@ def detected_language(words: Sequence[str]) -> str | None:
         return None
     reliable, _, guesses = pycld2.detect(" ".join(distinct), isPlainText=True)
     return declared_language(guesses[0][1]) if reliable and guesses[0][1] != _GALICIAN else None
+
+
+def likely_language(turn: Turn, expected: Sequence[str]) -> str:
+    """Also for a few words, which are taken to be in the first expected language that is written so."""
+    if _HANGUL.search(turn.text):
+        return "ko"
+    words = re.findall(r"\w+", _MASK.sub(" ", turn.text))
+    known = declared_language(turn.language) or detected_language(words)
+    if known and (known in expected or len(words) >= _MIN_WORDS):
+        return known
+    return next((language for language in expected if language != "ko"), "ko")

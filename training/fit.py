@@ -5,8 +5,7 @@ import logging
 import random
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
@@ -14,14 +13,13 @@ from torch import Tensor, nn
 
 from tonewire.models.engines.engine import DeviceUnavailable
 from tonewire.models.settings import Device
+from tonewire.training.progress import Progress
 from tonewire.training.recipe import Recipe
 from tonewire.training.workspace import Workspace
 from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
-"""Given a stage's name, it gives a function that hears the steps done and their total."""
 Group = TypeVar("Group")
 
 _WARM_UP_SHARE = 0.06

@@ -65,10 +65,9 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return SentimentShape(self.vector_size, self.context_size, self.window, self.topics, fused)
 
 
-def read_recipe(path: Path | None, kind: type[Choices]) -> Choices:
-    if path is None:
-        return kind()
+def read_recipe(path: Path | None, kind: type[Choices], encoder: str | None = None) -> Choices:
     try:
-        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=kind)
+        choices = msgspec.toml.decode(path.read_text(encoding="utf-8-sig")) if path else {}
+        return msgspec.convert(choices | ({"encoder": encoder} if encoder else {}), kind)
     except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
         raise TonewireError(f"{path}: {error}") from None

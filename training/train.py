@@ -16,9 +16,10 @@ from tonewire.training.card import write_card
 from tonewire.training.corpus import Corpus, prepare
 from tonewire.training.drafts import Draft
 from tonewire.training.examples import Dialogue
-from tonewire.training.fit import Progress, Run, choose_device
+from tonewire.training.fit import Run, choose_device
 from tonewire.training.judging import judge
 from tonewire.training.on_top import from_bundle
+from tonewire.training.progress import Progress
 from tonewire.training.recipe import Recipe
 from tonewire.training.scores import score_by_language
 from tonewire.training.stages import from_encoder

@@ -1,0 +1,36 @@
+"""The page that travels with a reader and says what it is."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from tonewire.models.replies.stored import About
+from tonewire.training.card import table
+from tonewire.training.replies.recipe import ReaderRecipe
+from tonewire.training.replies.scores import Scores
+
+
+def write_card(reader: str, about: About, recipe: ReaderRecipe, given: int, scores: Mapping[str, Scores]) -> str:
+    encoder = Path(recipe.encoder).name if Path(recipe.encoder).is_absolute() else recipe.encoder
+    choices = msgspec.structs.asdict(recipe) | {"encoder": encoder, "languages": ", ".join(about.replies)}
+    written = ", and from Tonewire's model-written questions and small talk" if recipe.written_repeats else ""
+    figures = [
+        [language, *("" if figure is None else figure for figure in msgspec.structs.astuple(each))]
+        for language, each in scores.items()
+    ]
+    replies = [[language, reply] for language, own in about.replies.items() for reply in own.answer + own.small_talk]
+    parts = [
+        f"# Tonewire reader {reader}",
+        f"Written by `tonewire train --replies`. It began as {encoder}, whose licence and that of its training data "
+        f"still apply. It learnt from {given:,} utterances in the given files{written}.",
+        choices.pop("credit"),
+        "## Validation",
+        f"The served graphs, on held-out utterances. These also chose the threshold, {about.threshold}.",
+        table(["language", *Scores.__struct_fields__], figures),
+        "## All that it can say",
+        table(["language", "reply"], replies),
+        "## Recipe",
+        table(["choice", "value"], list(choices.items())),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"

@@ -1,0 +1,83 @@
+"""A run, from a pretrained encoder, questions and small talk to a reader's folder."""
+
+import hashlib
+import logging
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import torch
+
+from tonewire.models.bundle import CARD, DESCRIPTION
+from tonewire.models.replies.reading import SpanReader
+from tonewire.models.replies.stored import GENERATOR, About, usual_place
+from tonewire.models.replies.wording import Vocabulary, Wording
+from tonewire.models.settings import Device
+from tonewire.training.fit import Run, choose_device, fit
+from tonewire.training.progress import Progress, shown
+from tonewire.training.replies.builtin import LANGUAGES
+from tonewire.training.replies.card import write_card
+from tonewire.training.replies.examples import Utterance
+from tonewire.training.replies.generator_course import GeneratorCourse, Pair
+from tonewire.training.replies.lessons import Planner
+from tonewire.training.replies.material import Material, gather
+from tonewire.training.replies.network import ReaderNetwork
+from tonewire.training.replies.reader_course import ReaderCourse
+from tonewire.training.replies.recipe import ReaderRecipe
+from tonewire.training.replies.scores import best_threshold, judge, score_by_language
+from tonewire.training.workspace import open_workspace, require_free, staging, write_files
+
+log = logging.getLogger(__name__)
+
+_CALIBRATION_WINDOWS = 48
+
+
+def train_reader(
+    given: Sequence[Utterance],
+    out: Path | None,
+    recipe: ReaderRecipe,
+    progress: Progress,
+    *,
+    data_folder: Path,
+    validation: Sequence[Utterance] = (),
+    device: Device = "auto",
+) -> Path:
+    """Writes the reader whole or not at all, to `out` or else its usual place, and returns where."""
+    torch.manual_seed(recipe.seed)
+    where, network = choose_device(device), ReaderNetwork(recipe)
+    material = gather(given, validation, recipe.languages or list(filter(network.spells, LANGUAGES)), recipe)
+    require_free(out := out or usual_place(data_folder) / "-".join(material.replies))
+    log.info("learning to read %s from %d utterances, on %s", ", ".join(material.replies), len(material.reader), where)
+    planner, chance = Planner(network.framer, material.reader, recipe.crop_tokens), random.Random(recipe.seed)
+    fingerprint = hashlib.sha256(msgspec.msgpack.encode([recipe, material.reader, material.generator])).hexdigest()
+    with open_workspace(out, fingerprint[:16]) as workspace, staging(out) as folder:
+        run = Run(recipe.for_the_loop(), where, workspace, progress)
+        fit("reader", ReaderCourse(network, planner, material.reader, recipe.head_rate), recipe.epochs, run)
+        drawn = chance.choices(material.reader, k=_CALIBRATION_WINDOWS)
+        files = network.export([planner.window(lesson) for each in drawn for lesson in planner.plan(each, chance)])
+        reader = SpanReader(files, recipe.window_tokens, torch.get_num_threads())
+        files[GENERATOR] = _generator(reader, planner, material, network.width, recipe, run)
+        wording = Wording(files[GENERATOR], material.replies)
+        judged = list(judge(reader, wording, shown("validating", material.validation, progress), material.passages()))
+        about = About(material.replies, recipe.window_tokens, best_threshold(judged))
+        manifest = write_files(folder, files | {DESCRIPTION: msgspec.json.format(msgspec.json.encode(about))})
+        card = write_card(manifest.id, about, recipe, len(given), score_by_language(judged, about.threshold))
+        (folder / CARD).write_text(card, encoding="utf-8")
+        folder.rename(out)
+    return out
+
+
+def _generator(
+    reader: SpanReader, planner: Planner, material: Material, width: int, recipe: ReaderRecipe, run: Run
+) -> bytes:
+    pairs, chance, vocabulary = [], random.Random(recipe.seed), Vocabulary(material.replies)
+    for each in shown("reading for the generator", material.generator, run.progress):
+        for lesson in planner.plan(each, chance)[:1]:
+            finding = reader.look(planner.window(lesson))
+            features = finding.utterance, finding.span[: 0 if each.small_talk else None]
+            reply = torch.tensor(vocabulary.encode(each.language, each.small_talk, each.reply or ""))
+            pairs.append(Pair(torch.from_numpy(features[0]).half(), torch.from_numpy(features[1]).half(), reply))
+    torch.manual_seed(recipe.seed)
+    fit("generator", course := GeneratorCourse(pairs, width, len(vocabulary.tokens)), recipe.generator_epochs, run)
+    return course.export()

@@ -13,6 +13,7 @@ from tests.rig.broker import apache_kafka, missing_tools
 from tests.rig.browser import CHROMIUM, chromium
 from tests.rig.command import write_lines
 from tests.rig.pipeline import Pipeline
+from tests.rig.reader import tiny_reader, write_knowledge
 from tests.rig.secure import make_certificates
 from tonewire.analytics.dashboard.server import serve_dashboard
 from tonewire.analytics.dashboard.settings import DashboardSettings
@@ -53,6 +54,18 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def labeller():
     return Labeller(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def reader(tmp_path_factory):
+    """The folder of one that knows `knowledge`."""
+    own = tmp_path_factory.getbasetemp()
+    return tiny_reader(own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own)
+
+
+@pytest.fixture
+def knowledge(tmp_path):
+    return write_knowledge(tmp_path / "knowledge")
 
 
 @pytest.fixture(scope="session")

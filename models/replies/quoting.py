@@ -4,13 +4,14 @@ import re
 
 _WORD = re.compile(r"[$€£¥₩]?(?:[^\W가-힣]|(?<=\d)[.,:/](?=\d)|(?<=[a-z0-9])[.@/'’](?=[a-z0-9]))+%?")
 """Not Hangul, whose particles are rightly left behind."""
+_LOOSE_END = re.compile(r"(?:입니다|이에요|이며|이다)?[\s.,;]*$")
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])(?<!\b\w\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs)\.)(?<!\bMrs\.) +(?![a-z])|(?<=。)")
 
 
 def whole_words(text: str, start: int, end: int) -> tuple[int, int]:
-    """Widened, or "$19.99" could come out as "9.99" and "can't" as "can"; and without space at either end."""
+    """Widened, or "$19.99" could come out as "9.99" and "can't" as "can"; and without what ends its clause."""
     quoted = text[start:end]
-    start, end = start + len(quoted) - len(quoted.lstrip()), start + len(quoted.rstrip())
+    start, end = start + len(quoted) - len(quoted.lstrip()), start + len(_LOOSE_END.sub("", quoted))
     for word in _WORD.finditer(text):
         if word.start() < end and start < word.end():
             start, end = min(start, word.start()), max(end, word.end())

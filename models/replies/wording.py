@@ -53,7 +53,7 @@ class Wording:
     def answer(self, finding: Finding, language: str, text: str) -> str:
         """`text` is the passage's."""
         place = finding.start, finding.end
-        quoted = {"span": text[slice(*place)].removesuffix("."), "sentence": sentence_around(text, *place)}
+        quoted = {"span": text[slice(*place)], "sentence": sentence_around(text, *place)}
         return PLACEHOLDER.sub(lambda name: quoted[name[1]], self._write(finding, language, small_talk=False))
 
     def _write(self, finding: Finding, language: str, small_talk: bool) -> str:

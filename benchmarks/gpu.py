@@ -19,13 +19,14 @@ from rich.table import Table
 from benchmarks.peers import TUNED
 from tonewire.models import Labeller
 from tonewire.models.batching import by_length, pad
+from tonewire.models.bundle import TOKENIZER, load_bundle
 from tonewire.models.label import Label
-from tonewire.models.labeller import in_batches
-from tonewire.models.reader import Reading
+from tonewire.models.labeller import SERVED, in_batches
+from tonewire.models.reader import Reader, Reading
 from tonewire.transcripts import Turn, read_turns
 
 CONVERSATIONS = Path("training/starter/conversations")
-TURNS, COMPARED = 20_480, 4096
+TURNS, COMPARED, TRIES = 20_480, 4096, 3
 MIN_TIMES_PEER, MIN_AGREEMENT = 2, 0.97
 _PEER_TOKEN_BUDGETS = (4096, 16_384, 65_536)
 
@@ -39,9 +40,9 @@ def sample_turns() -> list[Turn]:
 
 
 def rate(work: Callable[..., object], *arguments: object) -> float:
-    """Turns a second, at the best of three."""
+    """Turns a second, at the best try."""
     seconds = []
-    for _ in range(3):
+    for _ in range(TRIES):
         start = time.perf_counter()
         work(*arguments)
         seconds.append(time.perf_counter() - start)
@@ -70,16 +71,20 @@ def peer_rates(turns: Sequence[Turn]) -> tuple[float, float]:
 def our_rates(labeller: Labeller, turns: Sequence[Turn]) -> tuple[float, float, float]:
     """From token ids, from text, and the whole labeller with redaction, context and topics."""
 
+    about = labeller.description
+    reading = load_bundle().content[TOKENIZER].decode(), about.words, about.languages, about.piece_tokens
+    readers = [Reader(*reading) for _ in range(2 * TRIES + 1)]  # Each run starts with no word remembered.
+
     def read() -> list[Reading]:
-        labeller.reader.forget()
+        labeller.reader = readers.pop()
         return list(filter(None, map(labeller.reader.read, turns)))
 
     def encode(readings: Sequence[Reading]) -> None:
         sides = np.array([reading.side for reading in readings for _ in reading.pieces])
-        labeller.runtime.encode([piece for reading in readings for piece in reading.pieces], sides)
+        labeller.runtime.encode([piece for reading in readings for piece in reading.pieces], sides, SERVED)
 
     def label() -> None:
-        labeller.reader.forget()
+        labeller.reader = readers.pop()
         labels(labeller, list(in_batches(turns)))
 
     return rate(encode, read()), rate(lambda: encode(read())), rate(label)

@@ -55,11 +55,15 @@ def moods(logits: Floats, task: SentimentTask) -> list[Mood]:
 
 def strongest(pieces: Sequence[Mood]) -> Mood:
     """A long turn's mood. A complaint counts wherever it stands, however much calm detail surrounds it."""
+    if len(pieces) == 1:
+        return pieces[0]
     return max(pieces, key=lambda mood: (mood.sentiment.endswith("negative"), abs(mood.score)))
 
 
 def clearest(pieces: Sequence[Request]) -> Request:
     """A long turn's request."""
+    if len(pieces) == 1:
+        return pieces[0]
     return max(pieces, key=lambda request: (len(request.intent), request.confidence or 0))
 
 

@@ -1,9 +1,10 @@
 """The one labeller behind every entrance: turns and state in, labels and new state out, no I/O."""
 
 import logging
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from os import PathLike
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,12 +13,13 @@ from numpy.typing import NDArray
 from tonewire.models.batching import by_size, waves
 from tonewire.models.bundle import TOKENIZER, Bundle, load_bundle
 from tonewire.models.conversation import Conversation
-from tonewire.models.decisions import IntentTree, clearest, matches, moods, strongest
-from tonewire.models.engines.choice import open_engine
+from tonewire.models.decisions import IntentTree, Request, clearest, matches, strongest
+from tonewire.models.engines.choice import open_runtime
 from tonewire.models.engines.engine import Floats
+from tonewire.models.habits import Habits, language_after, recalled
 from tonewire.models.label import SENTIMENTS, Label, Labelled
 from tonewire.models.reader import CUSTOMER, Reader, Reading
-from tonewire.models.runtime import Runtime
+from tonewire.models.runtime import Encoded
 from tonewire.models.settings import Device
 from tonewire.models.shelf import Shelf
 from tonewire.models.words import add_words
@@ -29,8 +31,23 @@ log = logging.getLogger(__name__)
 
 BATCH_TURNS = 2048
 BATCH_CHARACTERS = 1_000_000
+SERVED = "vector", "intent", "faq"
+"""The outputs that labels need."""
 _TOPIC_NAME_WORDS = 3
 _NEW = Conversation()
+_NO_REQUEST = Request((), None)
+
+
+class _Moved(NamedTuple):
+    states: dict[str, Conversation]
+    readings: list[Reading | None]
+    places: list[tuple[int, str | None]]
+    """Each turn's position, and the topic after it."""
+    languages: list[str | None]
+    """After each turn. The fields below have a row for each piece."""
+    sides: NDArray[np.int64]
+    encoded: Encoded
+    sentiments: Floats
 
 
 class Labeller:
@@ -51,8 +68,11 @@ class Labeller:
         self._key, self._redactor = key, redactor
         self._topics = [", ".join(words[:_TOPIC_NAME_WORDS]) for words in about.topics.overall]
         self._tree = about.intent and IntentTree(about.intent)
+        self._habits = about.sentiment and Habits(about.sentiment)
+        self._by_language = bool(about.sentiment and about.sentiment.habits)
+        self._recalls = any(task and task.wordings for task in (about.sentiment, about.intent, about.faq))
         self.reader = Reader(loaded.content[TOKENIZER].decode(), about.words, about.languages, about.piece_tokens)
-        self.runtime = Runtime(loaded, open_engine(loaded, device, threads))
+        self.runtime = open_runtime(loaded, device, threads)
         self.device = self.runtime.device
         log.info("bundle %s on %s", self.bundle, self.device)
 
@@ -85,42 +105,45 @@ class Labeller:
     def advance(
         self, entries: Sequence[Entry], conversations: Mapping[str, Conversation]
     ) -> tuple[list[Labelled], dict[str, Conversation]]:
-        """The models' part of `label`. Stored entries go through it again to rebuild a conversation's state."""
-        owners = [_owner(entry.turn, index) for index, entry in enumerate(entries)]
-        slots = {owner: slot for slot, owner in enumerate(dict.fromkeys(owners))}
-        states = [conversations.get(owner, _NEW) if isinstance(owner, str) else _NEW for owner in slots]
-        if any(state.bundle not in ("", self.bundle) for state in states):
-            raise TonewireError("this state was made by another bundle; label the conversation again from its start")
-        readings = [self.reader.read(entry.turn) for entry in entries]
-        steps = [(slots[owner], reading) for owner, reading in zip(owners, readings, strict=True) if reading]
-        sides = np.array([reading.side for _, reading in steps for _ in reading.pieces], np.int64)
-        encoded = self.runtime.encode([piece for _, reading in steps for piece in reading.pieces], sides)
-        sentiments, topics = self._follow(steps, sides, encoded.vector, states)
-        about = self.description
-        piece_moods = about.sentiment and moods(sentiments, about.sentiment)
-        piece_requests = self._tree and self._tree.requests(encoded.intent)
-        piece_matches = about.faq and matches(encoded.faq, about.faq)
+        """The models' part of `label`."""
+        moved = self._move(entries, conversations, SERVED)
+        about, customers = self.description, moved.sides == CUSTOMER
+        piece_moods = self._habits and self._habits.moods(
+            moved.sentiments[customers], moved.encoded.vector[customers], moved.readings, moved.languages
+        )
+        piece_requests = self._tree and self._tree.requests(moved.encoded.intent[customers])
+        piece_matches = about.faq and matches(moved.encoded.faq[customers], about.faq)
 
         labelled, end = [], 0
-        for entry, owner, reading in zip(entries, owners, readings, strict=True):
-            state = states[slots[owner]]
-            start, end = end, end + (len(reading.pieces) if reading else 0)
-            label = Label(topic=topics[end - 1] if reading else state.topic, bundle=self.bundle)
+        for entry, reading, (position, topic) in zip(entries, moved.readings, moved.places, strict=True):
+            mood, request, faq = None, _NO_REQUEST, None
             if reading and reading.side == CUSTOMER:
-                if piece_requests:
-                    request = clearest(piece_requests[start:end])
-                    label = replace(label, intent=request.intent, intent_confidence=request.confidence)
-                if about.faq and piece_matches:
-                    match = max(piece_matches[start:end])
-                    label = replace(label, faq=match.entry if match.probability >= about.faq.threshold else None)
+                start, end = end, end + len(reading.pieces)
                 if piece_moods:
                     mood = strongest(piece_moods[start:end])
-                    label = replace(label, sentiment=mood.sentiment, p_negative=mood.p_negative, score=mood.score)
-            labelled.append(Labelled(entry, state.turns, label))
-            states[slots[owner]] = replace(
-                state, bundle=self.bundle, seen=state.seen + entry.id, awaiting=entry.awaiting, topic=label.topic
+                if piece_requests:
+                    request = clearest(piece_requests[start:end])
+                if about.faq and piece_matches:
+                    match = max(piece_matches[start:end])
+                    faq = match.entry if match.probability >= about.faq.threshold else None
+            label = Label(
+                sentiment=mood and mood.sentiment,
+                p_negative=mood and mood.p_negative,
+                score=mood and mood.score,
+                intent=request.intent,
+                intent_confidence=request.confidence,
+                faq=faq,
+                topic=topic,
+                bundle=self.bundle,
             )
-        return labelled, {owner: states[slot] for owner, slot in slots.items() if isinstance(owner, str)}
+            if self._recalls and reading and reading.side == CUSTOMER:
+                label = recalled(label, entry.turn.text, about)
+            labelled.append(Labelled(entry, position, label))
+        return labelled, moved.states
+
+    def rebuild(self, entries: Sequence[Entry], conversations: Mapping[str, Conversation]) -> dict[str, Conversation]:
+        """The states that `advance` gives, without the work for labels. For stored entries, which have theirs."""
+        return self._move(entries, conversations, ("vector",)).states
 
     def _admit(self, turns: Iterable[Turn], conversations: Mapping[str, Conversation]) -> list[Entry | None]:
         admitted: list[Entry | None] = []
@@ -136,6 +159,39 @@ class Labeller:
             turn, awaited[name] = self._redactor(turn, "" if name is None else awaited.get(name, state.awaiting))
             admitted.append(Entry(turn, identity, awaited[name]))
         return admitted
+
+    def _move(
+        self, entries: Sequence[Entry], conversations: Mapping[str, Conversation], wanted: Collection[str]
+    ) -> _Moved:
+        owners = [_owner(entry.turn, index) for index, entry in enumerate(entries)]
+        slots = {owner: slot for slot, owner in enumerate(dict.fromkeys(owners))}
+        states = [conversations.get(owner, _NEW) if isinstance(owner, str) else _NEW for owner in slots]
+        if any(state.bundle not in ("", self.bundle) for state in states):
+            raise TonewireError("this state was made by another bundle; label the conversation again from its start")
+        readings = [self.reader.read(entry.turn) for entry in entries]
+        steps = [(slots[owner], reading) for owner, reading in zip(owners, readings, strict=True) if reading]
+        sides = np.array([reading.side for _, reading in steps for _ in reading.pieces], np.int64)
+        encoded = self.runtime.encode([piece for _, reading in steps for piece in reading.pieces], sides, wanted)
+        sentiments, topics = self._follow(steps, sides, encoded.vector, states)
+
+        places, languages, end = [], [], 0
+        for entry, owner, reading in zip(entries, owners, readings, strict=True):
+            state = states[slots[owner]]
+            end += len(reading.pieces) if reading else 0
+            topic = topics[end - 1] if reading else state.topic
+            language = language_after(entry.turn, state.language) if self._by_language and reading else state.language
+            places.append((state.turns, topic))
+            languages.append(language)
+            states[slots[owner]] = replace(
+                state,
+                bundle=self.bundle,
+                seen=state.seen + entry.id,
+                awaiting=entry.awaiting,
+                topic=topic,
+                language=language,
+            )
+        named = {owner: states[slot] for owner, slot in slots.items() if isinstance(owner, str)}
+        return _Moved(named, readings, places, languages, sides, encoded, sentiments)
 
     def _follow(
         self,

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 from tokenizers import Tokenizer
@@ -27,10 +26,12 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
     words: list[int]
 
 
-class _Spelling(NamedTuple):
-    ids: list[int]
-    words: list[str]
-    known: list[int]
+class _Spelling(msgspec.Struct, frozen=True, gc=False):
+    """Made of tuples, which the garbage collector soon leaves alone. It would go through lists again and again."""
+
+    ids: tuple[int, ...]
+    words: tuple[str, ...]
+    known: tuple[int, ...]
     """Places in the topics' vocabulary."""
 
 
@@ -50,7 +51,6 @@ class Reader:
         self._vocabulary = Vocabulary(words)
         self._languages = {*languages, None}
         self._remembered = lru_cache(_REMEMBERED_WORDS)(self._spell_word)
-        self.forget = self._remembered.cache_clear
 
     def read(self, turn: Turn) -> Reading | None:
         """None for a turn that the models cannot judge. It gets no score and leaves the context as it was."""
@@ -72,24 +72,26 @@ class Reader:
 
     def count_tokens(self, text: str) -> tuple[int, int]:
         """All of them, and those that the vocabulary lacks."""
-        ids = self._spell(text).ids
+        ids = self._spell(text)[0]
         return len(ids), sum(token in self._unknown for token in ids)
 
-    def _spell(self, text: str) -> _Spelling:
+    def _spell(self, text: str) -> tuple[list[int], list[str], list[int]]:
         """Word by word, so that a word that was met before needs no tokenizer."""
-        ids, words, known = spelling = _Spelling([], [], [])
+        ids: list[int] = []
+        words: list[str] = []
+        known: list[int] = []
         for word in text.split():
             found = self._remembered(word) if len(word) <= _LONGEST_REMEMBERED else self._spell_word(word)
-            ids += found[0]
-            words += found[1]
-            known += found[2]
-        return spelling
+            ids += found.ids
+            words += found.words
+            known += found.known
+        return ids, words, known
 
     def _spell_word(self, word: str) -> _Spelling:
         words = split_words(word := word.translate(_STRAIGHT_QUOTES))
         # The space is part of a word's first token for some tokenizers, and nothing to the others.
         ids = self._tokenizer.encode(f" {word}", add_special_tokens=False).ids
-        return _Spelling(ids, words, self._vocabulary.find(words))
+        return _Spelling(tuple(ids), tuple(words), tuple(self._vocabulary.find(words)))
 
     def _foreign_script(self, words: Sequence[str]) -> bool:
         """Catches text too short for the detector: most of its letters are not in the encoder's vocabulary."""

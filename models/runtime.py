@@ -1,7 +1,7 @@
 """Running a bundle's graphs."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ Pieces = Sequence[Sequence[int]]
 
 
 class Encoded(NamedTuple):
-    """A row for each piece. A task that the bundle lacks has no columns, and an agent's piece has only a vector."""
+    """A row for each piece. What is unwanted or not in the bundle has no columns. An agent's has only a vector."""
 
     vector: Floats
     intent: Floats
@@ -51,8 +51,8 @@ class Runtime:
         self.memory_size: int = self._context.inputs["memory"][1]
         self.bag_size: int = self._context.inputs["bags"][2]
         self._sizes = dict.fromkeys(Encoded._fields, 0) | {"vector": self._context.inputs["vector"][1]}
-        step = engine.run_shapes[CUSTOMER].width_step
-        self._sizes |= {name: rows.shape[1] for name, rows in self._read(CUSTOMER, [[0]], step).items()}
+        trial = engine.read(CUSTOMER, *pad([[0] * about.piece_tokens], about.piece_tokens), Encoded._fields)
+        self._sizes |= {name: rows.shape[1] for name, rows in trial.items()}
         for task, named in ("intent", about.intent and about.intent.paths), ("faq", about.faq and about.faq.answers):
             if (outputs := self._sizes[task]) != (names := len(named or ())):
                 raise InvalidBundle(f"bundle {bundle.id}: {outputs} {task} outputs for {names} names; train it again")
@@ -61,13 +61,14 @@ class Runtime:
             for side in self._sides:
                 self.encode(every_length, np.full(len(every_length), side))
 
-    def encode(self, pieces: Pieces, sides: Integers) -> Encoded:
-        columns = {name: np.zeros((len(pieces), size), np.float32) for name, size in self._sizes.items()}
+    def encode(self, pieces: Pieces, sides: Integers, wanted: Collection[str] = Encoded._fields) -> Encoded:
+        sizes = {name: size if name in wanted else 0 for name, size in self._sizes.items()}
+        columns = {name: np.zeros((len(pieces), size), np.float32) for name, size in sizes.items()}
         for side in self._sides:
             rows = np.flatnonzero(sides == side)
             theirs = [pieces[row] for row in rows.tolist()]
             for indices, width in by_length(theirs, *self._engine.run_shapes[side]):
-                for name, found in self._read(side, [theirs[index] for index in indices], width).items():
+                for name, found in self._read(side, [theirs[index] for index in indices], width, wanted).items():
                     columns[name][rows[indices]] = found
         return Encoded(**columns)
 
@@ -75,15 +76,15 @@ class Runtime:
         """Advances each of several conversations by one piece."""
         return Step(*self._context.run({"vector": vector, "side": side, "bags": bags, "memory": memory}).values())
 
-    def _read(self, side: int, pieces: Pieces, width: int) -> Mapping[str, Floats]:
+    def _read(self, side: int, pieces: Pieces, width: int, wanted: Collection[str]) -> Mapping[str, Floats]:
         """Out of memory, it halves this run and all later ones."""
         engine = self._engine
         shape = engine.run_shapes[side]
         if len(pieces) > (rows := max(1, shape.token_budget // width)):
-            first, rest = self._read(side, pieces[:rows], width), self._read(side, pieces[rows:], width)
+            first, rest = (self._read(side, part, width, wanted) for part in (pieces[:rows], pieces[rows:]))
             return {name: np.concatenate([first[name], rest[name]]) for name in first}
         try:
-            found = engine.read(side, *pad(pieces, width, rows if engine.fills_runs else len(pieces)))
+            found = engine.read(side, *pad(pieces, width, rows if engine.fills_runs else len(pieces)), wanted)
         except OutOfMemory as error:
             if rows == 1:
                 raise
@@ -91,4 +92,5 @@ class Runtime:
             log.warning("%s; running %d tokens at a time from now on", error, shape.token_budget // 2)
         else:
             return {name: column[: len(pieces)] for name, column in found.items()}
-        return self._read(side, pieces, width)  # Outside the handler, whose traceback holds the failed run's memory.
+        # Outside the handler, whose traceback holds the failed run's memory.
+        return self._read(side, pieces, width, wanted)

@@ -137,7 +137,7 @@ class OpenConversations:
         states = self._head_starts(earlier)
         missed = [row.entry() for name, own in earlier.items() for row in own[states[name].turns :]]
         for entries in by_size(missed, lambda entry: len(entry.turn.text), BATCH_TURNS, BATCH_CHARACTERS):
-            states |= self._labeller.advance(entries, states)[1]
+            states |= self._labeller.rebuild(entries, states)
             self._on_work()
         for name, own in earlier.items():
             # Expired turns keep their positions, or the next turn would be sorted before stored ones.

@@ -7,21 +7,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import get_args
 
-from tonewire.models.batching import pad
-from tonewire.models.bundle import Bundle
+from tonewire.models.bundle import Bundle, InvalidBundle
 from tonewire.models.engines.cpu import CpuEngine
 from tonewire.models.engines.engine import DeviceUnavailable, Engine
-from tonewire.models.reader import CUSTOMER
+from tonewire.models.runtime import Runtime
 from tonewire.models.settings import Device
 
 log = logging.getLogger(__name__)
 
 
-def open_engine(bundle: Bundle, device: Device, threads: int) -> Engine:
+def open_runtime(bundle: Bundle, device: Device, threads: int) -> Runtime:
     if device not in get_args(Device):
         raise DeviceUnavailable(f"unknown device {device!r}; use one of {', '.join(get_args(Device))}")
     if device == "cpu" or (device == "auto" and not _has_driver()):
-        return CpuEngine(bundle.content, threads)
+        return Runtime(bundle, CpuEngine(bundle.content, threads))
     try:
         if device == "torch":
             return _first_that_runs(bundle, train=partial(_torch, only_cuda=False))
@@ -34,7 +33,7 @@ def open_engine(bundle: Bundle, device: Device, threads: int) -> Engine:
         raise DeviceUnavailable(f"{problem}; fix that, or use --device cpu")
     if os.environ.get("CUDA_VISIBLE_DEVICES") != "":  # Whoever hid the GPUs wants the CPU.
         log.warning("%s; using the CPU instead", problem)
-    return CpuEngine(bundle.content, threads)
+    return Runtime(bundle, CpuEngine(bundle.content, threads))
 
 
 def _has_driver() -> bool:
@@ -45,18 +44,18 @@ def _has_driver() -> bool:
     return True
 
 
-def _first_that_runs(bundle: Bundle, **by_extra: Callable[[Bundle], Engine]) -> Engine:
-    """Each reads a piece of the greatest length, since a full or broken GPU may fail only when it has work to do."""
-    causes, length = [], bundle.description.piece_tokens
+def _first_that_runs(bundle: Bundle, **by_extra: Callable[[Bundle], Engine]) -> Runtime:
+    """A full or broken GPU may fail only when it has work to do, which a runtime gives it as it starts."""
+    causes = []
     for extra, start in by_extra.items():
         try:
-            (engine := start(bundle)).read(CUSTOMER, *pad([[0] * length], length))
+            return Runtime(bundle, start(bundle))
+        except InvalidBundle:
+            raise
         except ModuleNotFoundError:
             causes.append(f"Tonewire's `{extra}` extra is not installed")
         except Exception as error:  # The errors of ONNX Runtime, torch and their libraries share no narrower base.
             causes.append(str(error).partition("\n")[0])
-        else:
-            return engine
     raise DeviceUnavailable(causes[0])
 
 

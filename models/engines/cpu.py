@@ -1,6 +1,6 @@
 """A bundle's graphs as they are stored, on ONNX Runtime's CPU provider."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,9 @@ class CpuEngine:
     def states(self, ids: Integers, mask: Integers) -> Floats:
         return self._encoder.run({"tokens": self.embeddings[ids], "mask": mask})["states"]
 
-    def read(self, side: int, ids: Integers, mask: Integers) -> dict[str, Floats]:
+    def read(self, side: int, ids: Integers, mask: Integers, wanted: Collection[str]) -> dict[str, Floats]:
         values: dict[str, NDArray[np.generic]] = {"tokens": self.embeddings[ids], "mask": mask}
         if side == CUSTOMER:
             values |= self._encoder.run(values)
-        return {name: found for head in self._heads[side] for name, found in head.run(values).items()}
+        heads = (head for head in self._heads[side] if head.outputs.keys() & wanted)
+        return {name: found for head in heads for name, found in head.run(values).items() if name in wanted}

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import redirect_stdout
 
 import numpy as np
@@ -45,13 +45,14 @@ class CudaEngine:
         self._encoder = self._open(float_graph(*found, np.float16) if found else content[ENCODER])
         self._heads = {side: [self._open(content[n]) for n in names if n in content] for side, names in HEADS.items()}
 
-    def read(self, side: int, ids: Integers, mask: Integers) -> dict[str, Floats]:
+    def read(self, side: int, ids: Integers, mask: Integers, wanted: Collection[str]) -> dict[str, Floats]:
         try:
             given = {"ids": ids, "mask": mask}
             values = {name: OrtValue.ortvalue_from_numpy(array, self._place) for name, array in given.items()}
             for graph in (self._lookup, self._encoder) if side == CUSTOMER else (self._lookup,):
-                values |= _run(graph, values, self._place)
-            return {name: v.numpy() for head in self._heads[side] for name, v in _run(head, values, "cpu").items()}
+                values |= _run(graph, values, graph.outputs, self._place)
+            found = (_run(head, values, wanted, "cpu") for head in self._heads[side])
+            return {name: value.numpy() for outputs in found for name, value in outputs.items()}
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             if _NO_MEMORY.search(str(error)):
                 raise OutOfMemory("the GPU is out of memory") from error
@@ -68,13 +69,15 @@ class CudaEngine:
         return opened
 
 
-def _run(graph: Graph, values: Mapping[str, OrtValue], place: str) -> dict[str, OrtValue]:
+def _run(graph: Graph, values: Mapping[str, OrtValue], wanted: Collection[str], place: str) -> dict[str, OrtValue]:
+    if not (outputs := [name for name in graph.outputs if name in wanted]):
+        return {}
     binding = graph.session.io_binding()
     for name in graph.inputs:
         binding.bind_ortvalue_input(name, values[name])
-    for name in graph.outputs:
+    for name in outputs:
         binding.bind_output(name, place)
     binding.synchronize_inputs()
     graph.session.run_with_iobinding(binding)
     binding.synchronize_outputs()
-    return dict(zip(graph.outputs, binding.get_outputs(), strict=True))
+    return dict(zip(outputs, binding.get_outputs(), strict=True))

@@ -1,7 +1,7 @@
 """What every engine offers."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -41,8 +41,8 @@ class Engine(Protocol):
     fills_runs: bool
     """Whether every run must have all of its rows. A GPU picks its kernel by the shape, and each rounds differently."""
 
-    def read(self, side: int, ids: Integers, mask: Integers) -> Mapping[str, Floats]:
-        """The outputs of that side's graphs, a row for each piece. May raise `OutOfMemory`."""
+    def read(self, side: int, ids: Integers, mask: Integers, wanted: Collection[str]) -> Mapping[str, Floats]:
+        """Those of the wanted outputs that the side's graphs have, a row for each piece. May raise `OutOfMemory`."""
 
 
 def read_embeddings(content: Mapping[str, bytes]) -> NDArray[np.int8]:

@@ -1,5 +1,7 @@
 """The torch networks, for a machine whose GPU ONNX Runtime cannot use. Needs the `train` extra."""
 
+from collections.abc import Collection
+
 import torch
 
 from tonewire.models import bundle as layout
@@ -33,7 +35,7 @@ class TorchEngine:
         self._table = torch.from_numpy(read_embeddings(bundle.content)).to(self._device)
 
     @torch.inference_mode()
-    def read(self, side: int, ids: Integers, mask: Integers) -> dict[str, Floats]:
+    def read(self, side: int, ids: Integers, mask: Integers, wanted: Collection[str]) -> dict[str, Floats]:
         try:
             tokens, present = (
                 self._table[torch.from_numpy(ids).to(self._device)],
@@ -42,17 +44,19 @@ class TorchEngine:
             if side != CUSTOMER:
                 found = {"vector": self._networks[layout.AGENT_VECTOR](tokens, present)}
             else:
-                found = self._read_customers(tokens, present)
-            return {name: tensor.cpu().numpy() for name, tensor in found.items()}
+                found = self._read_customers(tokens, present, wanted)
+            return {name: tensor.cpu().numpy() for name, tensor in found.items() if name in wanted}
         except torch.OutOfMemoryError as error:
             raise OutOfMemory("the GPU is out of memory") from error
 
-    def _read_customers(self, tokens: torch.Tensor, mask: torch.Tensor) -> dict[str, torch.Tensor]:
+    def _read_customers(
+        self, tokens: torch.Tensor, mask: torch.Tensor, wanted: Collection[str]
+    ) -> dict[str, torch.Tensor]:
         states, found = self._encoder(tokens, mask).float(), {}
         if vector := self._networks.get(layout.CUSTOMER_VECTOR):
             found["vector"] = vector(states, mask)
-        if intents := self._networks.get(layout.INTENT):
+        if ("intent" in wanted or "intent_features" in wanted) and (intents := self._networks.get(layout.INTENT)):
             found["intent"], found["intent_features"] = intents(states, mask, tokens if intents.reads_tokens else None)
-        if faq := self._networks.get(layout.FAQ):
+        if "faq" in wanted and (faq := self._networks.get(layout.FAQ)):
             found["faq"] = faq(states, mask, tokens)
         return found

@@ -60,16 +60,19 @@ def test_each_engine_agrees_with_the_cpu_whatever_the_batch(starter, labeller, s
     assert distance(found.vector, expected.vector) < 0.03
     assert distance(found.intent, expected.intent) < 0.03
     np.testing.assert_allclose(runtime.encode(pieces[:3], sides[:3]).vector, found.vector[:3], atol=0.01)
+    only = runtime.encode(pieces, sides, ["vector", "intent"])
+    assert (only.intent == found.intent).all()
+    assert (only.intent_features.size, found.intent_features.any()) == (0, True)
 
 
 class Cramped(CpuEngine):
     fills_runs, room = True, 10**6
 
-    def read(self, side, ids, mask):
+    def read(self, side, ids, mask, wanted):
         self.shapes.add(ids.shape)
         if ids.size > self.room:
             raise OutOfMemory("the GPU is out of memory")
-        return super().read(side, ids, mask)
+        return super().read(side, ids, mask, wanted)
 
 
 @pytest.fixture
@@ -81,9 +84,9 @@ def cramped(starter):
 
 def test_warming_up_meets_every_shape_that_serving_will(starter, cramped, spoken):
     runtime = Runtime(starter, cramped)
-    warmed = set(cramped.shapes)
+    warmed, cramped.shapes = cramped.shapes - {(1, 96)}, set()  # Less the trial.
     runtime.encode(*spoken)
-    assert cramped.shapes == warmed == {(192 // width, width) for width in range(16, 97, 16)}
+    assert cramped.shapes <= warmed == {(192 // width, width) for width in range(16, 97, 16)}
 
 
 def test_out_of_memory_splits_the_batch_until_one_piece_does_not_fit(starter, cramped, spoken):
@@ -106,7 +109,7 @@ def test_auto_leaves_a_full_or_broken_gpu_for_the_cpu_and_says_why(starter, cram
     monkeypatch.setattr(choice, "_has_driver", lambda: True)
     monkeypatch.setattr(choice, "_cuda", (lambda _: cramped) if "memory" in fault else broken)
     monkeypatch.setattr(choice, "_torch", broken)
-    assert type(choice.open_engine(starter, "auto", 1)) is CpuEngine
+    assert type(choice.open_runtime(starter, "auto", 1)._engine) is CpuEngine
     assert caplog.messages == [f"CUDA cannot run here: {fault}; using the CPU instead"]
     with pytest.raises(DeviceUnavailable, match=f"{fault}; fix that"):
-        choice.open_engine(starter, "cuda", 1)
+        choice.open_runtime(starter, "cuda", 1)

@@ -126,11 +126,11 @@ def test_catching_up_encodes_only_the_turns_that_another_worker_took(delivery, l
     log = records(story)
     deliver(delivery, log[:2])
     deliver(Delivery(labeller, store, 10), log[2:3])
-    advance, encoded = labeller.advance, []
-    monkeypatch.setattr(labeller, "advance", lambda new, states: encoded.append(len(new)) or advance(new, states))
+    rebuild, encoded = labeller.rebuild, []
+    monkeypatch.setattr(labeller, "rebuild", lambda new, states: encoded.append(len(new)) or rebuild(new, states))
     delivery.reassigned()
     deliver(delivery, log[3:4])
-    assert encoded == [1, 1]
+    assert encoded == [1]
 
 
 def test_a_card_split_over_a_restart_is_masked_in_every_table(labeller, store):
@@ -192,12 +192,12 @@ def test_a_snapshot_spares_encoding_unless_it_is_ahead_of_the_record(delivery, l
     deliver(delivery, log[:8])
     asyncio.run(delivery.rest())
     deliver(delivery, log[8:10])
-    advance, encoded = labeller.advance, []
-    monkeypatch.setattr(labeller, "advance", lambda new, states: encoded.append(len(new)) or advance(new, states))
+    rebuild, encoded = labeller.rebuild, []
+    monkeypatch.setattr(labeller, "rebuild", lambda new, states: encoded.append(len(new)) or rebuild(new, states))
     for first, caught_up in ((10, 2), (6, 6)):
         delivered, _ = deliver(Delivery(labeller, store, 10), log[first:])
         assert scores(each.labelled for each in delivered) == expected[first:]
-        assert encoded[-2] == caught_up
+        assert encoded[-1] == caught_up
 
 
 def test_no_snapshot_outlives_an_erasure_or_the_expiry_of_a_turn(delivery, store):

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from tonewire.analytics.alerts.bundle_fault import BundleAlarm
 from tonewire.analytics.alerts.counts import read_counts, reigns
 from tonewire.analytics.alerts.courier import Courier
 from tonewire.analytics.alerts.detector import check
@@ -70,6 +71,8 @@ class Evaluator:
             for receiver in self.receivers:
                 courier = Courier(receiver, self.words, self.dashboard, lambda: self._on_duty)
                 stack.enter_context(repeating(settings, courier.deliver))
+            for job in BundleAlarm(self.dashboard, lambda: self._on_duty).jobs(self.receivers):
+                stack.enter_context(repeating(settings, job))
             stack.enter_context(repeating(settings, self.take_turn))
             yield
 

@@ -13,8 +13,10 @@ from msgspec.structs import replace
 from tests.rig.bundles import damage, with_threshold
 from tests.rig.command import json_lines, tonewire
 from tests.rig.database import ask
-from tonewire.analytics import promotions
-from tonewire.analytics.bundles import add_bundle, export_bundle, fetch_bundle
+from tonewire.analytics import promotions, pruning
+from tonewire.analytics.alerts.bundle_fault import BundleAlarm
+from tonewire.analytics.alerts.receivers import Receiver
+from tonewire.analytics.bundles import add_bundle, export_bundle, fetch_bundle, read_bundles
 from tonewire.analytics.database import Database
 from tonewire.analytics.following import Follower
 from tonewire.analytics.promotions import Overtaken, live_bundle, promote_bundle, read_promotions, roll_back
@@ -115,6 +117,45 @@ def test_a_process_that_starts_while_the_live_bundle_is_damaged_serves_the_one_b
     roll_back(database, MODELS)
     follower.check(database)
     assert (follower.loaded, follower.fault) == (first, "")
+
+
+def test_a_workers_fault_reaches_a_receiver_once_and_another_evaluator_resolves_it(store):
+    database, heard, answers = store.database, [], iter([False, True, True])
+    receiver = Receiver("hook", lambda notice: heard.append(notice) or next(answers))
+
+    def report(alarm, fault, checks):
+        database.insert("worker_rows", [{"worker": "w", "bundle": "old", "fault": fault}])
+        for job in alarm.jobs([receiver]) * checks:
+            job(database)
+
+    alarm = BundleAlarm("", lambda: True)
+    report(alarm, "cannot take up new", 1)
+    report(alarm, "", 1)
+    assert not heard
+    report(alarm, "cannot take up new", 4)
+    report(BundleAlarm("", lambda: True), "", 2)
+    assert [notice.event for notice in heard] == ["opened", "opened", "resolved"]
+    assert len({notice.id for notice in heard}) == 1 and "1 of 1 workers cannot take up new" in heard[0].summary
+
+
+def test_old_refreshes_are_deleted_but_nothing_that_is_needed_or_shared(store, hollow, monkeypatch):
+    monkeypatch.setattr(pruning, "_KEPT", 1)
+    database, (first, setting) = store.database, hollow()
+    old, previous, live, served, newest = (hollow(note="refresh 1")[0] for _ in range(5))
+    for name in old, previous, live:
+        promote_bundle(database, name, setting)
+    database.insert("worker_rows", [{"worker": "w", "bundle": served}])
+    pruning.prune_refreshed(database)
+    assert list(read_bundles(database)) == [first, previous, live, served, newest]
+    for name, reason in (live, "is live"), (previous, "rollback leads"), (served, "served by w"), (old, "no bundle"):
+        with pytest.raises(TonewireError, match=reason):
+            pruning.remove_bundles(database, [newest, name])
+    pruning.remove_bundles(database, [newest])
+    assert ask(store, "SELECT count() AS files FROM bundle_file_rows") == [{"files": 5}]
+    assert live_bundle(database, replace(MODELS, bundle=old)).id == live
+    assert roll_back(database, MODELS).bundle == previous
+    with pytest.raises(TonewireError, match=f"{old} came before, but was removed"):
+        roll_back(database, MODELS)
 
 
 def test_the_commands_store_labels_by_the_promoted_bundle_and_export_the_starter(store, store_settings, tmp_path):

@@ -1,7 +1,7 @@
+import gc
 import json
 import os
 import shutil
-import uuid
 from contextlib import closing
 from itertools import groupby, zip_longest
 from pathlib import Path
@@ -12,13 +12,13 @@ from hypothesis import HealthCheck, settings
 from tests.rig.broker import apache_kafka, missing_tools
 from tests.rig.browser import CHROMIUM, chromium
 from tests.rig.command import write_lines
+from tests.rig.databases import Databases
 from tests.rig.pipeline import Pipeline
 from tests.rig.reader import tiny_reader, write_knowledge
 from tests.rig.secure import make_certificates
 from tonewire.analytics.dashboard.server import serve_dashboard
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.embedded import open_embedded
-from tonewire.analytics.settings import StoreSettings
 from tonewire.analytics.store import Store
 from tonewire.models import Labeller
 from tonewire.streams.delivery import Delivery
@@ -49,6 +49,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if (group := place(item)[1]) and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(group))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would walk through all that torch and the other imports made.
 
 
 @pytest.fixture(scope="session")
@@ -95,9 +99,18 @@ def clickhouse_url(tmp_path_factory):
         yield (folder / "bridge.url").read_text()
 
 
+@pytest.fixture(scope="session")
+def databases(clickhouse_url):
+    with closing(Databases(clickhouse_url)) as databases:
+        yield databases
+
+
 @pytest.fixture
-def store_settings(clickhouse_url):
-    return StoreSettings(clickhouse_url=clickhouse_url, database=f"t{uuid.uuid4().hex[:12]}", id_key="k" * 32)
+def store_settings(databases, request):
+    """Without `store`, its database does not exist. With Kafka, its name is new, since topics are named after it."""
+    reusable = "store" in request.fixturenames and "java" not in request.fixturenames
+    with databases.migrated() if reusable else databases.unmade() as settings:
+        yield settings
 
 
 @pytest.fixture
@@ -153,10 +166,11 @@ def broker(java, tmp_path_factory):
 
 
 @pytest.fixture
-def pipeline(broker, tmp_path, clickhouse_url):
+def pipeline(broker, tmp_path, clickhouse_url, databases):
     """Workers that reach ClickHouse by URL."""
     with closing(Pipeline(broker, tmp_path, clickhouse_url=clickhouse_url, id_key="k" * 32, partitions=4)) as pipeline:
         yield pipeline
+    databases.drop(pipeline.name)
 
 
 @pytest.fixture

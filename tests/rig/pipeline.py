@@ -1,10 +1,9 @@
 """A topic, a database and worker processes between them."""
 
 import json
+import os
 import re
 import signal
-import subprocess
-import sys
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +13,7 @@ from kafka import KafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.rig.broker import lag_of, wait_until
-from tests.rig.command import TONEWIRE, environment, json_lines, tonewire
+from tests.rig.command import TONEWIRE, environment, json_lines, start, tonewire
 
 COMPARED = "conversation_id, role, text, sentiment, p_negative, score, intent, intent_confidence, faq, topic, bundle"
 
@@ -39,14 +38,20 @@ class Pipeline:
                 raw = value if value is None or isinstance(value, bytes) else json.dumps(value).encode()
                 producer.send(self.name, raw, key=key).get(30)
 
-    def start_worker(self, fault=None, wait=True, **settings):
-        """Returns once it has its partitions. `fault` names some of faulty_worker.py, and its `order` adds one."""
+    def start_worker(self, fault=None, wait=True, cold=False, **settings):
+        """Returns once it has its partitions. `fault` names some of faulty_worker.py, and its `order` adds one.
+
+        One with ClickHouse inside it always starts cold.
+        """
         log = self.folder / f"{self.name}-{len(self.workers)}.log"
         orders = log.with_suffix(".faults")
         orders.write_text(fault or "")
-        program = [sys.executable, Path(__file__).with_name("faulty_worker.py"), orders] if fault else [TONEWIRE]
-        with log.open("w") as output:
-            worker = subprocess.Popen([*program, "worker"], stderr=output, env=environment(**self.settings | settings))
+        program = [Path(__file__).with_name("faulty_worker.py"), orders] if fault else [TONEWIRE]
+        settings = self.settings | settings
+        cold = cold or "clickhouse_url" not in settings
+        with Path(os.devnull).open() as nothing, log.open("w") as output:
+            files = {"stdin": nothing, "stdout": output, "stderr": output}
+            worker = start([*program, "worker"], environment(**settings), cold, **files)
         worker.log = log.read_text
         worker.order = lambda fault: orders.write_text(f"{orders.read_text()} {fault}")
         self.workers.append(worker)

@@ -76,7 +76,7 @@ class Storm(ExitStack):
         pipeline = self.new_pipeline(topic=self.pipeline.name, **settings)
         for fault in faults[:-1]:
             pipeline.start_worker(fault).wait(120)
-        worker = pipeline.start_worker(*faults[-1:])
+        worker = pipeline.start_worker(*faults[-1:], cold=not faults)  # Forks share the seed of Python's hashes.
         pipeline.drain(seconds=90 + self.mess.turns / 100)
         worker.terminate()
         worker.wait(60)

@@ -230,7 +230,7 @@ def test_rows_without_a_conversation_stay_apart_and_count_once(pipeline, tmp_pat
 @pytest.mark.parametrize("command", ["worker", "send"])
 def test_an_unreachable_broker_gives_one_clear_line(command, tmp_path):
     address = f"127.0.0.1:{free_port()}"
-    result = tonewire(command, broker=address, data_dir=tmp_path)
+    result = tonewire(command, cold=True, broker=address, data_dir=tmp_path)
     assert result.returncode == 1
     assert result.stderr == f"tonewire: cannot reach Kafka at {address}; check that it runs, and --broker\n"
 

@@ -12,7 +12,7 @@ MAX_PASSAGE_BYTES = 680
 """Of UTF-8, which tracks a subword tokenizer in both languages: about 110 English words, or 280 Korean characters."""
 _MAX_TITLE_CHARACTERS = 200
 
-_UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff]")
+_UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _ABBREVIATIONS = "".join(rf"(?<!\b{word}\.)" for word in ["[A-Za-z]", "Mrs", "(?:Mr|Ms|Dr|St|No|vs)", r"\d", r"\d\d"])
 # Best first. Each matches where the next piece starts.
 _CUTS = [

@@ -23,10 +23,11 @@ def read_faq(path: Path, file: str) -> tuple[dict[Passage, list[str]], list[str]
     names: dict[str, str] = {}
     wordings: dict[str, list[str]] = {}
     answers: dict[str, set[str]] = {}
-    problems = []
+    problems, answered = [], False
     for place, record in read_records(str(path), mapping, "utf-8", lambda _: None):
         try:
             row = _row(record, mapping, place)
+            answered |= "answer" in row.fields
             if (name := entry_of(row, row.turn.text, names)) is None:
                 raise TonewireError(f"{place}: the `answer` is empty")
             if len(answer := answer_of(row) or "") > MAX_ANSWER_CHARACTERS:
@@ -38,12 +39,12 @@ def read_faq(path: Path, file: str) -> tuple[dict[Passage, list[str]], list[str]
             problems.append(str(error.at(place)))
         except TonewireError as error:
             problems.append(str(error))
-    if not any(answers.values()) and all("`" in problem for problem in problems):
+    if not answered:
         raise TonewireError(NO_FAQ_LIST)
     entries = {}
     for name, given in answers.items():
         if len(given) == 1:
-            entries[Passage(file, wordings[name][0], given.pop(), name)] = wordings[name]
+            entries[Passage(file, wordings[name][0], given.pop(), tidy(name))] = wordings[name]
         else:
             problems.append(f"the entry {name[:60]!r} has {len(given)} answers; give it one")
     return entries, problems

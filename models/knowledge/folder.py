@@ -18,8 +18,8 @@ from tonewire.transcripts.errors import TonewireError
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 2.0
-MAX_PASSAGES = 100_000
-_NOTHING = Document([], {}, [])
+MAX_PASSAGES = 50_000
+_NOTHING, _TRY_AGAIN = Document([], {}, []), Document([], {}, [])
 
 
 class Knowledge:
@@ -67,11 +67,12 @@ class Knowledge:
     def _look(self) -> bool:
         """Whether the passages have changed."""
         stamps, before = listing(self._folder), self._documents
-        kept = {name: document for name, document in before.items() if stamps.get(name) == self._stamps[name]}
+        unchanged = {name for name in before if stamps.get(name) == self._stamps[name]}
+        kept = {name: before[name] for name in unchanged if before[name] is not _TRY_AGAIN}
         room = MAX_PASSAGES - sum(len(document.passages) for document in kept.values())
         documents = {}
         for name, stamp in stamps.items():
-            documents[name] = kept.get(name) or self._read(name, stamp, room)
+            documents[name] = kept.get(name) or self._read(name, stamp, room, told=name in unchanged)
             room -= 0 if name in kept else len(documents[name].passages)
         if changed := _content(documents) != _content(before):
             wordings = {entry: asked for each in documents.values() for entry, asked in each.wordings.items()}
@@ -80,7 +81,7 @@ class Knowledge:
         self._stamps, self._documents, self._looked = stamps, documents, self._clock()
         return changed
 
-    def _read(self, name: str, stamp: Stamp | str, room: int) -> Document:
+    def _read(self, name: str, stamp: Stamp | str, room: int, told: bool) -> Document:
         path = self._folder / name
         try:
             if isinstance(stamp, str):
@@ -89,9 +90,13 @@ class Knowledge:
             document = read_document(path, unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace")))
             if len(document.passages) > room:
                 raise TonewireError(f"the folder would be over its limit of {MAX_PASSAGES:,} passages")
-        except (TonewireError, OSError) as error:
-            log.warning("skipped %s: %s", path, error.strerror if isinstance(error, OSError) else error)
+        except TonewireError as error:
+            log.warning("skipped %s: %s", path, error)
             return _NOTHING
+        except OSError as error:  # A network drive may be back by the next look.
+            if not told:
+                log.warning("skipped %s: %s", path, error.strerror)
+            return _TRY_AGAIN
         if document.problems:
             first, *others = document.problems
             log.warning("skipped part of %s: %s%s", path, first, f" (and {len(others):,} more)" if others else "")

@@ -19,12 +19,13 @@ _DOTTED_YEAR = re.compile(r"(?<=\b\d{4}\.) (?=\d\d?\.)")
 _TAG = re.compile(r"<([A-Za-z][\w-]*)")
 _NEVER_CLOSED = frozenset(["br", "hr", "img", "wbr", "input", "p", "li"])
 _LEFT_BOLD = re.compile(r"\*\*(?=[^\s*])([^*]+)(?<=\S)\*\*(?=[가-힣])")
-_MARKS = re.compile(r"^(?:\[[ xX]\]|\[![A-Z]+\])(?: |$)| \{#[\w-]+\}$")
+_MARKS = re.compile(r"^(?:\[[ xX]\]|\[![A-Z]+\])(?: |$)|^:::\w* ?| \{#[\w-]+\}$")
 """A task's box, the kind of a call-out, and a heading's id."""
 
 
 def markdown_blocks(text: str) -> list[Block]:
     titles: list[Block] = []
+    text = text.replace("\xa0", " ")  # Typed by accident after a "#", it would undo the heading.
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
         titles += [Heading(0, title[2]) for title in _TITLE.finditer(front[2])][:1]

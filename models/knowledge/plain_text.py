@@ -30,7 +30,7 @@ def text_blocks(text: str) -> Iterator[Block]:
 def _heading(lines: Sequence[str], level: int) -> Heading | None:
     """A marked or underlined line, or a few words with no figures that make no sentence."""
     first, below = lines[0], lines[1] if len(lines) > 1 else ""
-    if marked := _MARKED_HEADING.fullmatch(first):
+    if len(first) <= _MAX_WRAP_COLUMNS and (marked := _MARKED_HEADING.fullmatch(first)):
         return Heading(min(len(marked[1] or "") or level, 6), marked[marked.lastindex or 0])
     if _columns(first) > _MAX_TITLE_COLUMNS or "|" in first or "\t" in first:
         return None

@@ -3,7 +3,9 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from typing import TypeVar
 
 from tonewire.analytics.database import Database
 from tonewire.analytics.settings import StoreSettings
@@ -11,8 +13,18 @@ from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
 
+First = TypeVar("First")
+Second = TypeVar("Second")
+
 _RETRY_SECONDS = 10
 _STOP_SECONDS = 10
+
+
+def at_once(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
+    """For work that would leave a core idle, as ClickHouse does while it plans a query."""
+    with ThreadPoolExecutor(1) as beside:
+        later = beside.submit(second)
+        return first(), later.result()
 
 
 @contextmanager

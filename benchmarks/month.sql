@@ -1,4 +1,5 @@
--- Conversations `first` to `first + count` of `total`, over the 30 days before `now`. Every choice is a hash of a number.
+-- Conversations `first` to `first + count` of `total`, over the 30 days before `now`, if they start `after` that second.
+-- Every choice is a hash of a number.
 INSERT INTO turn_rows (
     conversation_id, conversation_key, turn_id, position, time, role, text, message_id, agent_id, queue, channel, language,
     sentiment, p_negative, score, intent, intent_confidence, topic, bundle, source, partition, offset, written_at
@@ -11,7 +12,8 @@ WITH
     even - 0.11 * sin(2 * pi() * (even - 0.5)) AS day,
     -- One conversation in fifty is an e-mail thread, with hours between its turns.
     of_conversation('channel') < 0.02 AS slow,
-    toInt64(({now:UInt32} - (30 - day) * 86400 + (step + of_turn('pause')) * if(slow, 14400, 25)) * 1e6) AS microseconds,
+    {now:UInt32} - (30 - day) * 86400 AS start,
+    toInt64((start + (step + of_turn('pause')) * if(slow, 14400, 25)) * 1e6) AS microseconds,
     step % 2 = 0 AS customer,
     of_conversation('mood') < 0.25 AS upset,
     round(if(upset, -0.6, -0.2) + 0.04 * least(step, 8) + 0.6 * of_turn('score'), 4) AS mood,
@@ -19,9 +21,9 @@ WITH
     toUInt8(12 * pow(of_conversation('queue'), 2)) AS line,
     of_conversation('bot') < 0.4 AND step < 4 AS bot
 SELECT
-    lower(hex(sipHash128(number))),
-    cityHash64(number),
-    lower(hex(sipHash128(number, step))),
+    lower(hex(sipHash128(number, {after:UInt32}))),
+    cityHash64(number, {after:UInt32}),
+    lower(hex(sipHash128(number, {after:UInt32}, step))),
     step,
     fromUnixTimestamp64Micro(microseconds) AS time,
     multiIf(customer, 'customer', bot, 'bot', 'agent'),
@@ -53,4 +55,4 @@ SELECT
     time + INTERVAL 1 SECOND
 FROM numbers({first:UInt32}, {count:UInt32})
 ARRAY JOIN range(toUInt8(3 + 23 * pow(of_conversation('length'), 2))) AS step
-WHERE microseconds < ({now:UInt32} - 1) * 1e6
+WHERE start > {after:UInt32} AND microseconds < ({now:UInt32} - 1) * 1e6

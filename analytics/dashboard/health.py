@@ -9,10 +9,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
+from tonewire.analytics.background import at_once
 from tonewire.analytics.dashboard.formats import percent
 from tonewire.analytics.dashboard.timeline import STEPS, step_edges, tick
 from tonewire.analytics.dashboard.visit import Visit
-from tonewire.analytics.review.drift import rising, together, usage
+from tonewire.analytics.review.drift import Usage, rising, together, usage
 
 _MOST_POINTS = 32
 _READ_FOR_FIGURES, _READ_FOR_WORDS, _TEXTS_A_POINT = 200_000, 60_000, 120
@@ -54,20 +55,20 @@ def model_health(visit: Visit) -> dict[str, Any]:
     asked = asdict(selection) | {"edges": edges[:-1]}
     size = database.row("health_size", dict[str, int], **asked)
     slots, fewer = (_slots(size, most, step) for most in (_READ_FOR_FIGURES, _READ_FOR_WORDS))
-    rows = database.rows("health", _Health, **asked, **slots)
-    texts, bundles = defaultdict(list), defaultdict(list)
-    for text in database.rows("health_texts", _Text, each=_TEXTS_A_POINT, **asked, **fewer):
-        texts[text.at].append((text.key, text.text))
-    used = {at: usage(texts[at], visit.words) for at in sorted(texts)}
+    (rows, audited), (used, corrections) = at_once(
+        lambda: (database.rows("health", _Health, **asked, **slots), database.rows("accuracy", dict[str, Any])),
+        lambda: (_usage(visit, asked | fewer), database.rows("health_corrections", dict[str, Any], **asked)),
+    )
 
     # By the start of each point, and under 0 for the whole time.
     figures = {at: {"turns": 0, "judged": 0} | dict.fromkeys(_FIGURES) for at in (0, *edges[:-1])}
+    bundles = defaultdict(list)
     for row in rows:
         if row.bundle:
             bundles[row.at].append(row)
         else:
             figures[row.at] |= {name: value for name, value in asdict(row).items() if name in figures[0]}
-    for judged in database.rows("health_corrections", dict[str, Any], **asked):
+    for judged in corrections:
         figures[judged.pop("at")] |= judged
     for at, words in used.items():
         figures[at]["drift"] = words.drift
@@ -91,7 +92,7 @@ def model_health(visit: Visit) -> dict[str, Any]:
         }
 
     accuracy: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    for measured in database.rows("accuracy", dict[str, Any]):
+    for measured in audited:
         accuracy[measured["bundle"]][measured["measure"]] = measured
     return {
         "step": STEPS[step],
@@ -109,6 +110,13 @@ def model_health(visit: Visit) -> dict[str, Any]:
             for start, end in pairwise(edges)
         ],
     }
+
+
+def _usage(visit: Visit, asked: dict[str, Any]) -> dict[int, Usage]:
+    texts = defaultdict(list)
+    for text in visit.database.rows("health_texts", _Text, each=_TEXTS_A_POINT, **asked):
+        texts[text.at].append((text.key, text.text))
+    return {at: usage(texts[at], visit.words) for at in sorted(texts)}
 
 
 def _slots(size: dict[str, int], most: int, step: int) -> dict[str, int]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from tonewire.analytics.background import at_once
 from tonewire.analytics.corrections import Correction, Origin
 from tonewire.analytics.dashboard.said import Said, known_labels, read_said, with_corrections
 from tonewire.analytics.dashboard.visit import Visit
@@ -68,7 +69,11 @@ def audit(visit: Visit) -> dict[str, Any]:
 
 def new_intents(visit: Visit) -> dict[str, Any]:
     sampled = _sample(visit, _whatever_labels(visit), _GROUPED, 0, unmatched_first=True)
-    turns = [turn for turn in _read(visit, sampled, held_out=False, each=_OPENING_TURNS) if turn.role == "customer"]
+    said, known = at_once(
+        lambda: _read(visit, sampled, held_out=False, each=_OPENING_TURNS),
+        lambda: known_labels(visit.database, visit.labeller.description),
+    )
+    turns = [turn for turn in said if turn.role == "customer"]
     requests = with_corrections(visit.database, [turns[place] for place in unmatched(turns)][:_GROUPED])
     # Naming a group "no intent" puts it away.
     requests = [turn for turn in requests if all(each.origin != "group" for each in turn.corrections)]
@@ -77,7 +82,7 @@ def new_intents(visit: Visit) -> dict[str, Any]:
         "sampled": sampled,
         "requests": len(requests),
         "groups": groups[:_GROUPS],
-        "known": known_labels(visit.database, visit.labeller.description),
+        "known": known,
     }
 
 

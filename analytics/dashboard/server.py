@@ -18,6 +18,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from msgspec.structs import asdict, replace
 
+from tonewire.analytics.background import at_once
 from tonewire.analytics.dashboard import guard
 from tonewire.analytics.dashboard.export import csv_parts
 from tonewire.analytics.dashboard.pages import PAGES
@@ -90,12 +91,9 @@ def _application(site: Site, storing: StoreSettings, settings: DashboardSettings
             if path not in PAGES:
                 raise Problem(404, "There is no such page", "Check the address, or start from the overview.")
             visit = Visit(site, reviewer, query, zone, int(time.time()))
-            choices = None
-            if not exporting and path not in _UNFILTERED:
-                choices = site.database.row("choices", dict[str, list[str]], **asdict(visit.selection))
-            page = PAGES[path](visit)
             if exporting:
-                return csv_parts(page.get("table", ()), zone)
+                return csv_parts(PAGES[path](visit).get("table", ()), zone)
+            page, choices = at_once(lambda: PAGES[path](visit), lambda: _choices(path, visit))
             return render(PAGES[path].__name__, **page, **frame, visit=visit, choices=choices, exports="table" in page)
 
         try:
@@ -139,6 +137,12 @@ def _application(site: Site, storing: StoreSettings, settings: DashboardSettings
     application.add_routes(web.post(path, write) for path in WRITES)
     application.router.add_get("/{page:.*}", answer, allow_head=False)
     return application
+
+
+def _choices(path: str, visit: Visit) -> dict[str, list[str]] | None:
+    if path in _UNFILTERED:
+        return None
+    return visit.database.row("choices", dict[str, list[str]], **asdict(visit.selection))
 
 
 async def _download(request: web.Request, name: str, parts: Iterator[bytes]) -> web.StreamResponse:

@@ -176,7 +176,7 @@ CREATE TABLE IF NOT EXISTS summary_rows
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMM(started)
-ORDER BY (started, conversation_id)
+ORDER BY (started, conversation_key)
 SETTINGS index_granularity = 1024,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 

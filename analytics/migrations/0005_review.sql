@@ -26,26 +26,29 @@ WHERE isNull(undone_at)
 GROUP BY time, turn_id, field;
 
 -- Wilson's interval. Turns of one conversation tend to be right or wrong together, so they count as fewer.
+-- The steps are nested because ClickHouse copies an alias's whole expression wherever it is used.
 CREATE OR REPLACE VIEW accuracy AS
 WITH
     1.96 AS z,
-    sum(r * r) - 2 * share * sum(r * n) + share * share * sum(n * n) AS spread,
-    turns / greatest(spread / greatest(turns * share * (1 - share), 1e-9), 1) AS size,
     (share + z * z / (2 * size)) / (1 + z * z / size) AS centre,
     z * sqrt(share * (1 - share) / size + z * z / (4 * size * size)) / (1 + z * z / size) AS half
-SELECT
-    bundle, measure, count() AS conversations, sum(n) AS turns, sum(r) AS agreed, agreed / turns AS share,
-    greatest(centre - half, 0) AS low, least(centre + half, 1) AS high
+SELECT bundle, measure, conversations, turns, agreed, share, greatest(centre - half, 0) AS low, least(centre + half, 1) AS high
 FROM (
-    WITH replaceOne(value[1], 'very_', '') AS true_side, replaceOne(said[1], 'very_', '') AS side
-    SELECT bundle, measure, count() AS n, countIf(if(field = 'sentiment', side = true_side, NOT changed)) AS r
-    FROM judgements
-    ARRAY JOIN arrayFilter(
-        (name, applies) -> applies,
-        [field, 'negative_recall', 'negative_precision', 'intent_recall'],
-        [true, field = 'sentiment' AND true_side = 'negative', field = 'sentiment' AND side = 'negative', field = 'intent' AND notEmpty(value)]
-    ) AS measure
-    WHERE audited
-    GROUP BY bundle, measure, conversation_id
-)
-GROUP BY bundle, measure;
+    WITH sum(r * r) - 2 * share * sum(r * n) + share * share * sum(n * n) AS spread
+    SELECT
+        bundle, measure, count() AS conversations, sum(n) AS turns, sum(r) AS agreed, agreed / turns AS share,
+        turns / greatest(spread / greatest(turns * share * (1 - share), 1e-9), 1) AS size
+    FROM (
+        WITH replaceOne(value[1], 'very_', '') AS true_side, replaceOne(said[1], 'very_', '') AS side
+        SELECT bundle, measure, count() AS n, countIf(if(field = 'sentiment', side = true_side, NOT changed)) AS r
+        FROM judgements
+        ARRAY JOIN arrayFilter(
+            (name, applies) -> applies,
+            [field, 'negative_recall', 'negative_precision', 'intent_recall'],
+            [true, field = 'sentiment' AND true_side = 'negative', field = 'sentiment' AND side = 'negative', field = 'intent' AND notEmpty(value)]
+        ) AS measure
+        WHERE audited
+        GROUP BY bundle, measure, conversation_id
+    )
+    GROUP BY bundle, measure
+);

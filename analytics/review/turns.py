@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from tonewire.analytics.background import at_once
 from tonewire.analytics.review.terms import terms
 from tonewire.models.engines.engine import Floats
 from tonewire.models.label import Intent, Sentiment
@@ -75,9 +76,16 @@ def likeness(turns: Sequence[Candidate], labeller: Labeller) -> Floats:
 
 def _meanings(texts: Sequence[str], labeller: Labeller) -> Floats:
     readings = {text: found for text in set(texts) if (found := labeller.reader.read(Turn(None, "customer", text)))}
-    order = sorted(readings)
-    encoded = labeller.runtime.encode([readings[text].pieces[0] for text in order], np.full(len(order), CUSTOMER))
-    features = encoded.intent_features if labeller.description.intent else encoded.vector
+    order = sorted(readings, key=lambda text: (len(readings[text].pieces[0]), text))
+    wanted = "intent_features" if labeller.description.intent else "vector"
+
+    def encode(some: list[str]) -> Floats:
+        pieces = [readings[text].pieces[0] for text in some]
+        features: Floats = getattr(labeller.runtime.encode(pieces, np.full(len(some), CUSTOMER), [wanted]), wanted)
+        return features
+
+    half = len(order) * 3 // 5  # The shorter texts, with about half of the tokens.
+    features = np.concatenate(at_once(lambda: encode(order[:half]), lambda: encode(order[half:])))
     rows = dict(zip(order, features - features.sum(axis=0) / (len(order) + 1), strict=True))
     return np.array([rows.get(text, np.zeros(features.shape[1])) for text in texts], np.float32)
 

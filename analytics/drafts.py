@@ -44,10 +44,20 @@ def bar_to_drafting(store: Store, asked: Asked) -> Bar | None:
 
 
 def write_draft(store: Store, asked: Asked, draft: Draft) -> None:
-    name = asked.conversation_id
-    turn = {"conversation_id": name, "conversation_key": conversation_key(name, store.key), "turn_id": asked.turn_id}
-    said = {"time": asked.time, "kind": draft.kind, "reply": draft.reply, "span": draft.span}
-    store.database.insert("draft_rows", [turn | said | asdict(draft.source or Source())])
+    store.database.insert("draft_rows", [draft_row(asked, draft, store.key)])
+
+
+def draft_row(asked: Asked, draft: Draft, key: bytes) -> dict[str, object]:
+    return {
+        "conversation_id": asked.conversation_id,
+        "conversation_key": conversation_key(asked.conversation_id, key),
+        "turn_id": asked.turn_id,
+        "time": asked.time,
+        "kind": draft.kind,
+        "reply": draft.reply,
+        "span": draft.span,
+        **asdict(draft.source or Source()),
+    }
 
 
 def read_drafts(database: Database, conversation_id: str) -> dict[str, StoredDraft]:

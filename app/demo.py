@@ -12,9 +12,10 @@ import typer
 from msgspec.structs import replace
 
 from tonewire.analytics.dashboard.settings import DashboardSettings
-from tonewire.analytics.settings import RuleSettings, StoreSettings
+from tonewire.analytics.settings import DATA_DIR, RuleSettings, StoreSettings
 from tonewire.app.assist import Assisting
 from tonewire.app.inputs import Inputs
+from tonewire.app.options import DataDir
 from tonewire.app.signals import stop_on_signal
 from tonewire.app.terminal import say
 from tonewire.models.labeller import Labeller
@@ -42,9 +43,7 @@ def demo(
     file: Annotated[str | None, typer.Argument(help="Your own transcripts. Unset, a sample contact centre.")] = None,
     seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long. Unset, at Ctrl-C.")] = None,
     speed: Annotated[float, typer.Option(min=0.01, help="How many times faster the samples are played.")] = 1,
-    data_dir: Annotated[
-        str, typer.Option(envvar="TONEWIRE_DATA_DIR", help="Where readers are kept. No turn is stored there.")
-    ] = StoreSettings().data_dir,
+    data_dir: DataDir = DATA_DIR,
 ) -> None:
     """The real worker, dashboard and alerts, on an embedded broker and database that vanish afterwards."""
     import uvloop
@@ -105,10 +104,8 @@ def demo(
             kafka = running.enter_context(embedded_broker())
             if replying.knowledge:
                 drafting = AssistSettings(draft_max_age_s=0) if file else AssistSettings()  # A file's turns are old.
-                readers = StoreSettings(data_dir=data_dir).folder()
-                assisting = Assisting(
-                    replying, drafting, kafka, working, storing, models, ReadSettings(mask=reading.mask), readers
-                )
+                masks, readers = ReadSettings(mask=reading.mask), StoreSettings(data_dir=data_dir).folder()
+                assisting = Assisting(replying, drafting, kafka, working, storing, models, masks, readers)
                 running.enter_context(assisting.beside(quiet=True))
             traffic = Traffic(running.enter_context(Producer(kafka)), turns, stored)
 

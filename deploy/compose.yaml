@@ -32,10 +32,25 @@ services:
       <<: *settings
       TONEWIRE_METRICS_HOST: 0.0.0.0
     stop_grace_period: 40s
-    healthcheck:
+    healthcheck: &ready
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8441/readyz', timeout=4)"]
       interval: 15s
       start_period: 2m
+
+  # Off unless asked for: `docker compose --profile assist up --detach`.
+  assist:
+    <<: *tonewire
+    profiles: [assist]
+    command: [assist]
+    environment:
+      <<: *settings
+      TONEWIRE_KNOWLEDGE: /knowledge
+      TONEWIRE_METRICS_HOST: 0.0.0.0
+    volumes:
+      - ${KNOWLEDGE:-./knowledge}:/knowledge:ro
+      - ${READERS:-./readers}:/data/readers:ro
+    stop_grace_period: 40s
+    healthcheck: *ready
 
   dashboard:
     <<: *tonewire

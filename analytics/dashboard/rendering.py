@@ -7,6 +7,7 @@ import jinja2
 from tonewire.analytics.dashboard.formats import FORMATS
 from tonewire.analytics.dashboard.pages import LIVE_MINUTES, RANKED_FROM
 from tonewire.analytics.dashboard.review import REVIEW_PAGES
+from tonewire.analytics.dashboard.unanswered import DRAFT_KINDS, SAMPLED_TURNS
 from tonewire.analytics.dashboard.visit import RANGES
 from tonewire.models.label import SENTIMENTS
 
@@ -21,6 +22,8 @@ _templates.globals |= {
     "LIVE_MINUTES": LIVE_MINUTES,
     "RANKED_FROM": RANKED_FROM,
     "REVIEW_PAGES": REVIEW_PAGES,
+    "DRAFT_KINDS": DRAFT_KINDS,
+    "SAMPLED_TURNS": SAMPLED_TURNS,
     "SENTIMENTS": SENTIMENTS,
 }
 

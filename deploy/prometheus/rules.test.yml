@@ -109,3 +109,25 @@ tests:
       - {expr: *firing, eval_time: 5m, exp_samples: []}
       - {expr: *firing, eval_time: 8m, exp_samples: [{labels: '{alertname="TonewireBundleFault"}', value: 1}]}
       - {expr: *firing, eval_time: 17m, exp_samples: []}
+
+  - name: the only assistant is overloaded, and then dies
+    interval: 1m
+    input_series:
+      - *worker
+      - {series: tonewire_assist_last_progress_timestamp_seconds, values: 0+60x40 stale}
+      - {series: 'tonewire_assist_drafts_total{kind="answer"}', values: 0+100x40 stale}
+      - {series: 'tonewire_assist_skipped_total{reason="too_old"}', values: 0+1x20 70+50x19 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+      - {expr: *firing, eval_time: 40m, exp_samples: [{labels: '{alertname="TonewireDraftsSkipped"}', value: 1}]}
+      - {expr: *firing, eval_time: 50m, exp_samples: &gone [{labels: '{alertname="TonewireNoAssistant"}', value: 1}]}
+
+  - name: a worker's assistant cannot send its drafts, and later cannot start
+    interval: 1m
+    input_series:
+      - *worker
+      - {series: tonewire_assist_running, values: 1x30 0x30}
+      - {series: tonewire_assist_unsent_total, values: 0+5x30 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 20m, exp_samples: [{labels: '{alertname="TonewireDraftsUnsent"}', value: 1}]}
+      - {expr: *firing, eval_time: 45m, exp_samples: *gone}

@@ -65,3 +65,24 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations: {summary: The workers label with different bundles}
+
+      # Quiet where replies are off. An assistant that is gone has no samples, hence the last day's.
+      - alert: TonewireNoAssistant
+        expr: >-
+          time() - max(max_over_time(tonewire_assist_last_progress_timestamp_seconds[1d])) > 120
+          or avg_over_time(tonewire_assist_running[5m]) < 0.5
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: Replies are no longer being suggested}
+
+      - alert: TonewireDraftsSkipped
+        expr: sum(rate(tonewire_assist_skipped_total{reason="too_old"}[5m])) > 0.1 * sum(rate(tonewire_assist_drafts_total[5m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: Many turns are too old by the time that an assistant comes to them}
+
+      - alert: TonewireDraftsUnsent
+        expr: increase(tonewire_assist_unsent_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: Kafka keeps refusing drafts}

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from tests.rig.database import ask
-from tests.rig.stories import HOUR, MONDAY, agent, asking, bot, crowd, customer, keep, names, story, turn_id
+from tests.rig.stories import HOUR, MONDAY, agent, asking, bot, crowd, customer, keep, names, story, suggest, turn_id
 from tests.rig.web import correct, export
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.dashboard.pages import PAGES
@@ -19,6 +19,7 @@ from tonewire.analytics.dashboard.server import serve_dashboard
 from tonewire.analytics.dashboard.settings import DashboardSettings
 from tonewire.analytics.settings import RuleSettings
 from tonewire.models.bundle import FaqTask
+from tonewire.models.replies.draft import Draft, Source
 
 HOSTILE = "=1+1\"'><img id=planted src=x onerror=alert(1)><script>alert(2)</script>{{7*7}};@a\\&amp;"
 expect.set_options(timeout=30_000)
@@ -154,6 +155,23 @@ def test_an_incident_is_explained_and_hostile_text_in_every_field_stays_text(sto
         cells = [cell for row in export(f"{dashboard}{path}?{everything}") for cell in row.values()]
         assert not [cell for cell in cells if cell.startswith("=")], path
     assert export(f"{dashboard}/conversation?{everything}")[0]["text"] == "'" + HOSTILE
+
+
+def test_an_unanswered_question_leads_to_its_turn_and_a_documents_text_stays_text(store, dashboard, page):
+    talk = story("c", MONDAY, customer("How long does it take?", 0), agent("a7"), customer(f"Parking? {HOSTILE}", 0))
+    keep(store, talk)
+    suggest(
+        store, Draft("answer", f"It is {HOSTILE}", HOSTILE, Source(HOSTILE, "배송", f"In {HOSTILE} days")), talk[:1]
+    )
+    suggest(store, Draft("unanswered"), talk[2:])
+    visit(page, dashboard)
+    page.get_by_role("link", name="Unanswered").click()
+    expect(page.locator("#answer b")).to_have_text("50%")
+    page.get_by_role("link", name=f"Parking? {HOSTILE}").click()
+    expect(page.locator(".turn:has(:target)")).to_contain_text(re.compile("Parking.*Not in the documents", re.DOTALL))
+    shown = page.locator(".turn >> nth=0").locator(".reply, .source, blockquote, mark")
+    expect(shown).to_have_text([f"It is {HOSTILE}", f"{HOSTILE} · 배송", f"In {HOSTILE} days", HOSTILE])
+    assert page.locator("#planted").count() == 0
 
 
 def test_a_page_of_another_site_cannot_read_frame_or_write_to_the_dashboard(store, dashboard, browser):

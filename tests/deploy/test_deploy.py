@@ -13,6 +13,8 @@ from tonewire.analytics.checkup import check_store
 from tonewire.analytics.settings import StoreSettings
 from tonewire.app.cli import app
 from tonewire.app.options import known_variables
+from tonewire.streams.assist_metrics import AssistMetrics
+from tonewire.streams.beside import Beside
 from tonewire.streams.metrics import Metrics
 
 TOP = Path(__file__).parents[2]
@@ -53,7 +55,7 @@ def test_every_variable_is_a_setting():
 def test_every_command_and_flag_is_real_and_a_services_own_variables_are_ones_that_it_reads():
     shared = set(SERVICES["worker"]["environment"]) & set(SERVICES["alerts"]["environment"])
     found = list(launches())
-    assert len(found) == 11
+    assert len(found) == 13
     for (name, *flags), variables in found:
         parameters = get_command(app).commands[name].params
         assert set(flags) <= {"--help", *(flag for parameter in parameters for flag in parameter.opts)}
@@ -77,7 +79,8 @@ def test_every_image_drops_root():
 def test_each_alarm_has_a_test_a_remedy_and_metrics_that_a_worker_serves(delivery):
     metrics = Metrics(delivery)
     metrics.lag = {0: 0}
-    served = {sample.name for family in metrics.registry.collect() for sample in family.samples}
+    collectors = metrics.registry, AssistMetrics(delivery.health).registry, Beside(None, None)
+    served = {sample.name for each in collectors for family in each.collect() for sample in family.samples}
     for rule in RULES:
         assert f'alertname="{rule["alert"]}"' in (DEPLOY / "prometheus/rules.test.yml").read_text()
         assert f"| `{rule['alert']}` |" in (TOP / "docs/operations.md").read_text(encoding="utf-8")

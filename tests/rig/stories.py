@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from hashlib import md5
 from itertools import count, islice
 
+from tonewire.analytics.drafts import Asked, draft_row
 from tonewire.analytics.review.turns import is_held_out
 from tonewire.analytics.store import Delivered, Place
 from tonewire.analytics.summaries import refresh
@@ -109,3 +110,10 @@ def asking(start):
 def keep(store, *stories):
     store.write([row for rows in stories for row in rows], [])
     refresh(store.database)
+
+
+def suggest(store, draft, *stories):
+    """Stores it for each of their customers' turns."""
+    said = [(row.labelled.turn, row.labelled.entry.id.hex()) for rows in stories for row in rows]
+    asked = [Asked(t.conversation_id, name, None, t.time, None, 0, 0) for t, name in said if t.role == "customer"]
+    store.database.insert("draft_rows", (draft_row(each, draft, store.key) for each in asked))

@@ -12,9 +12,9 @@ import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
 from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
 
-from tests.rig.broker import free_port
+from tests.rig.broker import free_port, wait_until
 from tests.rig.command import tonewire, write_lines
-from tests.rig.pipeline import Pipeline
+from tests.rig.pipeline import Pipeline, metrics, probe
 from tests.rig.secure import PASSWORD, secure_kafka, tls_front
 from tests.rig.service import Service
 from tonewire.streams.checkup import check_kafka
@@ -47,10 +47,10 @@ def ways(kafka, certificates):
     }
 
 
-def grant(kafka, topics, groups):
+def grant(kafka, topics, groups, rights=("CREATE", "READ", "WRITE")):
     """The rights that docs/security.md lists, and no more."""
     rules = [(ResourceType.GROUP, group, "READ") for group in groups]
-    rules += [(ResourceType.TOPIC, topic, right) for topic in topics for right in ("CREATE", "READ", "WRITE")]
+    rules += [(ResourceType.TOPIC, topic, right) for topic in topics for right in rights]
     acls = [
         ACL("User:tonewire", "*", ACLOperation[right], ACLPermissionType.ALLOW, ResourcePattern(kind, name))
         for kind, name, right in rules
@@ -73,6 +73,27 @@ def test_turns_go_from_send_to_the_worker_by_each_way_in(way, ways, kafka, click
         pipeline.drain()
         assert pipeline.query("SELECT text FROM turns") == [{"text": "Where is my parcel?"}]
         assert SECRET not in worker.log()
+
+
+def test_an_assistant_logs_in_and_says_so_while_it_may_not_send_its_drafts(
+    ways, kafka, reader, knowledge, clickhouse_url, tmp_path
+):
+    pipeline = Pipeline(kafka.plain, tmp_path, clickhouse_url=clickhouse_url, id_key="k" * 32, partitions=1)
+    name, drafts = pipeline.name, f"{pipeline.name}.drafts"
+    pipeline.settings |= ways["SCRAM-SHA-512"] | {"knowledge": knowledge, "reader": reader, "draft_topic": drafts}
+    grant(kafka, [name], [f"{name}.assist"])
+    grant(kafka, [drafts], [], ["CREATE", "READ"])
+    with closing(Service(tmp_path / "log", "assist", draft_max_age_s=0, **pipeline.settings)) as assistant:
+        assistant.wait_for("reading partitions")
+        pipeline.produce([(b"c1", said(1, "hello there", 1767225600))])
+        assistant.wait_for("a draft did not reach the desktops: .* denied access")
+        assert probe(assistant, "readyz") == (503, "waiting for the topic of drafts\n")
+        grant(kafka, [drafts], [], ["WRITE"])
+        pipeline.produce([(b"c2", said(2, "thanks a lot", 1767225600))])
+        wait_until(lambda: metrics(assistant)["tonewire_assist_drafts_total:small_talk"] == 2, "the second draft")
+        assert (probe(assistant, "readyz")[0], metrics(assistant)["tonewire_assist_unsent_total"]) == (200, 1)
+        assert assistant.stop() == 0
+    assert SECRET not in assistant.log()
 
 
 def test_an_incident_is_announced_with_every_link_secured_and_nothing_private_in_the_logs(

@@ -1,7 +1,7 @@
 # It also needs a Secret named `tonewire`. See docs/deploy.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [worker.yaml, dashboard.yaml, alerts.yaml, refresh.yaml]
+resources: [worker.yaml, dashboard.yaml, alerts.yaml, assist.yaml, refresh.yaml]
 labels:
   - pairs: {app.kubernetes.io/name: tonewire}
     includeSelectors: true

@@ -2,7 +2,7 @@
 
 import re
 
-_WORD = re.compile(r"[$€£¥₩]?(?:[^\W가-힣]|(?<=\d)[.,:/](?=\d)|(?<=[a-z0-9])[.@/'’](?=[a-z0-9]))+%?")
+_WORD = re.compile(r"[$€£¥₩]?(?:[^\W가-힣]|(?<=\d)[.,:/–~](?=\d)|(?<=[A-Za-z0-9])[-.@/'’](?=[a-z0-9]))+%?")
 """Not Hangul, whose particles are rightly left behind."""
 _LOOSE_END = re.compile(r"(?:입니다|이에요|이며|이다)?[\s.,;]*$")
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])(?<!\b\w\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs)\.)(?<!\bMrs\.) +(?![a-z])|(?<=。)")

@@ -51,7 +51,7 @@ def train_reader(
     log.info("learning to read %s from %d utterances, on %s", ", ".join(material.replies), len(material.reader), where)
     planner, chance = Planner(network.framer, material.reader, recipe.crop_tokens), random.Random(recipe.seed)
     fingerprint = hashlib.sha256(msgspec.msgpack.encode([recipe, material.reader, material.generator])).hexdigest()
-    with open_workspace(out, fingerprint[:16]) as workspace, staging(out) as folder:
+    with open_workspace(out, fingerprint[:16]) as workspace:
         run = Run(recipe.for_the_loop(), where, workspace, progress)
         fit("reader", ReaderCourse(network, planner, material.reader, recipe.head_rate), recipe.epochs, run)
         drawn = chance.choices(material.reader, k=_CALIBRATION_WINDOWS)
@@ -61,10 +61,11 @@ def train_reader(
         wording = Wording(files[GENERATOR], material.replies)
         judged = list(judge(reader, wording, shown("validating", material.validation, progress), material.passages()))
         about = About(material.replies, recipe.window_tokens, best_threshold(judged))
-        manifest = write_files(folder, files | {DESCRIPTION: msgspec.json.format(msgspec.json.encode(about))})
-        card = write_card(manifest.id, about, recipe, len(given), score_by_language(judged, about.threshold))
-        (folder / CARD).write_text(card, encoding="utf-8")
-        folder.rename(out)
+        scores = score_by_language(judged, about.threshold)
+        with staging(out) as folder:
+            manifest = write_files(folder, files | {DESCRIPTION: msgspec.json.format(msgspec.json.encode(about))})
+            (folder / CARD).write_text(write_card(manifest.id, about, recipe, len(given), scores), encoding="utf-8")
+            folder.rename(out)
     return out
 
 

@@ -12,9 +12,11 @@ import rich
 from rich.table import Table
 
 from tonewire.models.knowledge.documents import passages_of
+from tonewire.models.knowledge.folder import Knowledge
 from tonewire.models.knowledge.index import Index
 
 FIRST, QUESTIONS, TARGET = 5, 2_000, 0.90
+HELPDESK = Path(__file__).parent / "helpdesk" / "dev"
 
 
 class Retrieval(NamedTuple):
@@ -44,6 +46,16 @@ def retrieval(data: Path, name: str, split: str = "test", count: int = QUESTIONS
     return Retrieval(len(passages), fmean(found), fmean(held), 1000 * (time.process_time() - start) / len(found))
 
 
+def helpdesk() -> list[float]:
+    """For customers' own words: the shares of questions whose answer is in the first passage, and in the first five."""
+    knowledge, hits = Knowledge(HELPDESK / "knowledge"), []
+    for turn in map(json.loads, (HELPDESK / "turns.jsonl").read_bytes().splitlines()):
+        if turn["kind"] == "answer":
+            found = knowledge.search(turn["text"], FIRST)
+            hits.append([passage.file == turn["file"] and turn["answer"] in passage.text for passage in found])
+    return [fmean(any(each[:first]) for each in hits) for first in (1, FIRST)]
+
+
 def main(data: Path) -> bool:
     results = {name: retrieval(data, name) for name in ("squad1", "korquad1")}
     table = Table("", "passages", f"paragraph in the first {FIRST}", "with the answer", "ms a search", box=None)
@@ -52,6 +64,7 @@ def main(data: Path) -> bool:
             name, f"{each.passages:,}", f"{each.paragraph:.1%}", f"{each.answer:.1%}", f"{each.search_ms:.0f}"
         )
     rich.print(table)
+    print("help desk: the answer is in the first passage for {:.0%}, and in five for {:.0%}".format(*helpdesk()))
     met = (share := results["squad1"].paragraph) >= TARGET
     print(f"{'met' if met else 'MISSED'}: the right paragraph for {share:.1%} of squad1 (target {TARGET:.0%})")
     return met

@@ -73,18 +73,20 @@ class Assistant(Agent):
     async def _deliver(self, batch: Batch) -> None:
         if batch.lost:
             self._missed(sum(lost.last_offset - lost.first_offset + 1 for lost in batch.lost))
-        arrivals, _ = decode(batch.records, self._decoder)
-        for arrival in admit(arrivals, _ALL_ADMITTED, self._store.key)[0]:
-            await self._take(arrival)
+        arrivals, _ = admit(decode(batch.records, self._decoder)[0], _ALL_ADMITTED, self._store.key)
+        # A record's older turns are the context of its newest.
+        newest = {arrival.place: arrival for arrival in sorted(arrivals, key=_said)}
+        for arrival in arrivals:
+            await self._take(arrival, newest[arrival.place])
             self.health.working()
         # Up to that age it reads on, so that mere overload leaves no gap in what it has heard.
         if batch.records and time.time() - batch.records[-1].timestamp > 2 * self._max_age:
             self._missed(await self._app.pass_over(batch, time.time() - self._max_age))
 
-    async def _take(self, arrival: Arrival) -> None:
-        said = min(arrival.turn.time or arrival.received, arrival.received)
-        fresh = time.time() - said.timestamp() <= self._max_age
-        if fresh and not self._hearing.knows(arrival):
+    async def _take(self, arrival: Arrival, newest: Arrival) -> None:
+        now = time.time()
+        fresh = now - _said(arrival) <= self._max_age
+        if now - _said(newest) <= self._max_age and not self._hearing.knows(arrival):
             await self._steps.run(partial(self._hearing.catch_up, arrival))
         heard = self._hearing.hear(arrival) if self._hearing.knows(arrival) else None
         if arrival.turn.role != "customer":
@@ -95,7 +97,7 @@ class Assistant(Agent):
         turn, asked = heard
         if bar := await self._steps.run(partial(bar_to_drafting, self._store, asked)):
             self.metrics.skipped[bar] += 1
-        elif time.time() - said.timestamp() > self._max_age + _GRACE_SECONDS:
+        elif time.time() - _said(arrival) > self._max_age + _GRACE_SECONDS:
             self.metrics.skipped["too_old"] += 1
         else:
             draft = await self._steps.run(partial(self._suggest, turn, asked))
@@ -128,13 +130,22 @@ class Assistant(Agent):
             return
         await self._steps.run(partial(note_running, self._store.database))
         self._report_due = time.monotonic() + _REPORT_SECONDS
-        (drafts, late), self._reported = self._reported, (self.metrics.drafts.total(), self.metrics.skipped["too_old"])
-        if self._reported[0] > drafts:
-            counts = (f"{kind} {count:,}" for kind, count in self.metrics.drafts.items() if count)
-            log.info("drafts so far: %s", ", ".join(counts))
-        if self._reported[1] > late:
+        (drafts_before, late_before), drafts, late = (
+            self._reported,
+            self.metrics.drafts,
+            self.metrics.skipped["too_old"],
+        )
+        self._reported = drafts.total(), late
+        if drafts.total() > drafts_before:
+            log.info("drafts so far: %s", ", ".join(f"{kind} {count:,}" for kind, count in drafts.items() if count))
+        if late > late_before:
             log.warning(
-                "%s more turns got no draft, being over %d s old; if that goes on, add assistants, "
-                "and check the turns' times and the producer's clock",
-                *(f"{self._reported[1] - late:,}", self._max_age),
+                "turns that were over %d s old, and got no draft: %d more; if that goes on, add assistants, "
+                "or check the turns' times and the producer's clock",
+                *(self._max_age, late - late_before),
             )
+
+
+def _said(arrival: Arrival) -> float:
+    """An export that is sent today is old by its own times, and a backlog by its records'."""
+    return min(arrival.turn.time or arrival.received, arrival.received).timestamp()

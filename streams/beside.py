@@ -2,12 +2,14 @@
 
 import logging
 import multiprocessing
+import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Self
 
 from prometheus_client import Metric
@@ -40,7 +42,7 @@ class Beside:
 
     def __enter__(self) -> Self:
         try:
-            self._start()
+            self._start(awaited=True)
         except BaseException:
             self._child.kill()
             raise
@@ -58,20 +60,21 @@ class Beside:
     def collect(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("tonewire_assist_running", "1 while this worker's assistant runs.", self._running)
 
-    def _start(self) -> None:
+    def _start(self, *, awaited: bool) -> None:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe(duplex=False)
         with ours:
             with theirs, self._spawning:
                 if self._ending.is_set():
                     return
-                self._child = context.Process(target=_run, args=(self._job, self._prepare, theirs))
+                self._child = context.Process(target=_run, args=(self._job, self._prepare, theirs, awaited))
                 self._child.start()
             try:
                 fault = ours.recv()
             except EOFError:
                 fault = "the assistant ended while it was starting, perhaps for want of memory"
         if fault:
+            self._child.join(_STOP_SECONDS)
             raise TonewireError(fault)
         self._running = True
 
@@ -91,18 +94,22 @@ class Beside:
                 return
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
             try:
-                self._start()
+                self._start(awaited=False)
             except (TonewireError, OSError) as error:
                 if not self._ending.is_set():
                     log.error("%s", error)
 
 
-def _run(job: Job, prepare: Callable[[], None], parent: Connection) -> None:
+def _run(job: Job, prepare: Callable[[], None], parent: Connection, awaited: bool) -> None:
+    """While its parent waits for it, giving way would only hold that up."""
+
     def started() -> None:
+        if awaited:
+            _give_way()
         with parent:
             parent.send("")
 
-    begin_child(prepare, _NICENESS)
+    begin_child(prepare, 0 if awaited else _NICENESS)
     try:
         job(started)
     except (TonewireError, OSError) as error:
@@ -114,3 +121,11 @@ def _run(job: Job, prepare: Callable[[], None], parent: Connection) -> None:
     except Exception:  # multiprocessing would print its message, which may quote a customer.
         log.critical("unexpected error in the assistant", exc_info=True)
         sys.exit(1)
+
+
+def _give_way() -> None:
+    """On Linux each thread has a priority of its own, and the reader's are already there."""
+    lower = os.nice(_NICENESS)
+    for thread in Path("/proc/self/task").glob("*"):
+        with suppress(ProcessLookupError):
+            os.setpriority(os.PRIO_PROCESS, int(thread.name), lower)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import asdict
 
+from tonewire.analytics.background import at_once
 from tonewire.analytics.dashboard.visit import Visit
 from tonewire.analytics.drafts import last_running
 from tonewire.analytics.review.questions import same_questions
@@ -44,12 +45,13 @@ class Question(NamedTuple):
 
 def unanswered(visit: Visit) -> dict[str, Any]:
     chosen = asdict(visit.selection)
-    kinds = {row.kind: row for row in visit.database.rows("draft_kinds", _Kind, **chosen)}
+    limits = {"count": SAMPLED_TURNS, "each": _TURNS_EACH, "characters": _CHARACTERS}
+    (counted, running), sample = at_once(
+        lambda: (visit.database.rows("draft_kinds", _Kind, **chosen), last_running(visit.database)),
+        lambda: visit.database.rows("unanswered", _Asked, **limits, **chosen),
+    )
+    kinds = {row.kind: row for row in counted}
     whole = kinds.get("unanswered", _Kind("unanswered", 0, 0))
-    sample = []
-    if whole.turns:
-        limits = {"count": SAMPLED_TURNS, "each": _TURNS_EACH, "characters": _CHARACTERS}
-        sample = visit.database.rows("unanswered", _Asked, **limits, **chosen)
     estimated = whole.turns > SAMPLED_TURNS
     scale = whole.conversations / len({turn.conversation_id for turn in sample}) if estimated and sample else 1
     questions = _questions(sample, scale)
@@ -57,7 +59,7 @@ def unanswered(visit: Visit) -> dict[str, Any]:
         "kinds": {kind: kinds[kind].turns if kind in kinds else 0 for kind in DRAFT_KINDS},
         "estimated": estimated,
         "questions": questions[:_QUESTIONS],
-        "last_running": last_running(visit.database),
+        "last_running": running,
         "table": (
             {"question": each.examples[0].text, "conversations": each.conversations, "last": visit.local(each.last)}
             | {"example": each.examples[0].conversation_id}

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import os
 import time
 from contextlib import closing
 
@@ -85,6 +86,11 @@ def test_each_customers_turn_is_read_redacted_and_drafted_once_and_its_words_go_
         topic.produce([said("stored", "4821"), question, question, said("gone", "Hello?"), b"not JSON"])
         topic.produce([said("new", "Your PIN, please?", "Advisor", agent_id="a9"), said("new", "7365")])
         topic.produce([said(PHONE, "Is K9 in stock?"), said("odd", "Hello", "Kim"), said("new", "Closed", "system")])
+        lines = [("AGENT", "And your PIN?", 900), ("CUSTOMER", "It is 5190", 0)]
+        entries = [
+            {"role": r, "text": t, "start_timestamp_usec": (int(time.time()) - ago) * 10**6} for r, t, ago in lines
+        ]
+        topic.produce([{"conversation_id": "call", "entries": entries}])
         drain()
 
     topic.produce(
@@ -94,16 +100,21 @@ def test_each_customers_turn_is_read_redacted_and_drafted_once_and_its_words_go_
     list(entomb(store, ["gone"]))
     reading = ReadSettings(map=["agent=Advisor"], mask=["K9"])
     counted = assisting(topic, scene, draft, reading=reading, draft_max_age_s=600)
-    assert read == ["[SECRET]", "When does Zebulon's parcel come?", "[SECRET]", "Is [CUSTOM] in stock?"]
+    assert read == [
+        "[SECRET]",
+        "When does Zebulon's parcel come?",
+        "[SECRET]",
+        "Is [CUSTOM] in stock?",
+        "It is [SECRET]",
+    ]
     assert +counted.skipped == {"duplicate": 1, "erased": 1}
 
     again = assisting(topic, lambda _, drain: drain(), draft, group="reset", reading=reading, draft_max_age_s=600)
-    assert (again.drafts.total(), again.skipped["duplicate"]) == (0, 5)
+    assert (again.drafts.total(), again.skipped["duplicate"]) == (0, 6)
     sent = on_desktops(topic.broker, f"{topic.name}.drafts")
-    assert sorted((key[:5], value["agent_id"]) for key, value in sent) == [
-        *(("anon-", None), ("new", "a9"), ("store", "a7"), ("store", "a7"))
-    ]
-    written = [("topic", json.dumps(sent)), *(row for row in every_row(lambda sql: ask(store, sql)))]
+    agents = [("anon-", None), ("call", None), ("new", "a9"), ("store", "a7"), ("store", "a7")]
+    assert sorted((key[:5], value["agent_id"]) for key, value in sent) == agents
+    written = [("topic", json.dumps(sent)), *every_row(lambda sql: ask(store, sql))]
     assert places_with(written, "Zebulon", '"4821"', '"7365"', PHONE[1:]) == []
 
     topic.take_in()
@@ -169,7 +180,7 @@ def test_a_worker_starts_one_beside_itself_and_labels_on_when_it_dies(pipeline, 
     assert "no reader in" in refused.stderr.splitlines()[-1]
 
     worker = pipeline.start_worker(knowledge=knowledge, reader=reader)
-    assert assistant().nice() > psutil.Process(worker.pid).nice()
+    assert min(os.getpriority(os.PRIO_PROCESS, thread.id) for thread in assistant().threads()) > os.nice(0)
     wait_until(lambda: "assistant is reading" in worker.log(), "the assistant to join")
     assistant().kill()
     wait_until(lambda: not metrics(worker)["tonewire_assist_running"], "the worker to notice")

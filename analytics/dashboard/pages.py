@@ -9,10 +9,12 @@ from msgspec.structs import asdict, replace
 
 from tonewire.analytics.alerts.explanation import explain
 from tonewire.analytics.alerts.incident import Incident, read_incidents
+from tonewire.analytics.background import at_once
 from tonewire.analytics.dashboard.health import model_health
 from tonewire.analytics.dashboard.review import audit, corrections, new_intents, review
 from tonewire.analytics.dashboard.timeline import timeline
 from tonewire.analytics.dashboard.transcript import conversation
+from tonewire.analytics.dashboard.unanswered import unanswered
 from tonewire.analytics.dashboard.visit import HOUR, Problem, Visit
 from tonewire.analytics.selection import Conversation, Dimension, Tally, latest, quoted, tallies, total
 
@@ -38,17 +40,18 @@ class Handler(msgspec.Struct, frozen=True):
 
 
 def overview(visit: Visit) -> Page:
+    def lists() -> Page:
+        risky = _at_risk(visit)
+        return {
+            "queues": tallies(visit.database, visit.selection, "queue")[:6],
+            "intents": tallies(visit.database, visit.selection, "top_intent")[:6],
+            "risky": quoted(visit.database, risky[:4]),
+            "risky_count": len(risky),
+        }
+
     known = read_incidents(visit.database)
-    line, risky = timeline(visit, visit.selection, known), _at_risk(visit)
-    return {
-        "line": line,
-        "open": [incident for incident in known if incident.resolved is None],
-        "queues": tallies(visit.database, visit.selection, "queue")[:6],
-        "intents": tallies(visit.database, visit.selection, "top_intent")[:6],
-        "risky": quoted(visit.database, risky[:4]),
-        "risky_count": len(risky),
-        "table": line.points,
-    }
+    line, page = at_once(lambda: timeline(visit, visit.selection, known), lists)
+    return page | {"line": line, "open": [found for found in known if found.resolved is None], "table": line.points}
 
 
 def at_risk(visit: Visit) -> Page:
@@ -91,7 +94,10 @@ def topics(visit: Visit) -> Page:
 
 
 def drivers(visit: Visit) -> Page:
-    parts = {by: tallies(visit.database, visit.selection, by) for by in _DRIVERS}
+    parts, bags = at_once(
+        lambda: {by: tallies(visit.database, visit.selection, by) for by in _DRIVERS},
+        lambda: visit.words.sample(visit.database, visit.selection, "is_negative", ["0", "1"], 150),
+    )
     whole = total("", parts["queue"])
     usual = whole.share or 0
     rows = [
@@ -102,7 +108,6 @@ def drivers(visit: Visit) -> Page:
         if part.name and (excess := part.negative - part.scored * usual) > max(1, 1.5 * (part.scored * usual) ** 0.5)
     ]
     rows.sort(key=lambda row: -row["excess"])
-    bags = visit.words.sample(visit.database, visit.selection, "is_negative", ["0", "1"], 150)
     return {"whole": whole, "rows": rows, "words": visit.words.telling(bags["1"], bags["0"], 15), "table": rows}
 
 
@@ -123,12 +128,15 @@ def incident(visit: Visit) -> Page:
         raise Problem(404, f"There is no incident {number}", "The Incidents page lists them all.")
     until = found.resolved or visit.now
     around = found.selection(found.began // 60 * 60 - HOUR, min(until + HOUR // 2, visit.now) // 60 * 60 + 60)
-    line = timeline(visit, around, known)
+    line, why = at_once(
+        lambda: timeline(visit, around, known),
+        lambda: explain(visit.database, visit.words, found, until, 6) if found.kind == "negative" else None,
+    )
     return {
         "incident": found,
         "during": found.selection(found.began, until + 1),
         "line": line,
-        "why": explain(visit.database, visit.words, found, until, 6) if found.kind == "negative" else None,
+        "why": why,
         "notices": visit.database.rows("notices", dict[str, Any], number=number),
         "table": line.points,
     }
@@ -138,7 +146,7 @@ PAGES: dict[str, Callable[[Visit], Page]] = {"/": overview} | {
     "/" + page.__name__.replace("_", "-"): page
     for page in (
         *(at_risk, conversations, conversation, intents, topics, drivers, agents, incidents, incident),
-        *(review, audit, new_intents, corrections, model_health),
+        *(review, audit, new_intents, corrections, model_health, unanswered),
     )
 }
 

@@ -4,8 +4,10 @@ from typing import Any
 
 import msgspec
 
+from tonewire.analytics.background import at_once
 from tonewire.analytics.dashboard.said import known_labels, read_said, with_corrections
 from tonewire.analytics.dashboard.visit import Problem, Visit
+from tonewire.analytics.drafts import read_drafts
 
 _TOOLTIP_CHARACTERS = 70
 _EXPORTED = ("time", "role", "agent_id", "text", "sentiment", "score", "intent", "faq", "language", "corrected")
@@ -27,8 +29,10 @@ class Whole(msgspec.Struct, frozen=True):
 
 def conversation(visit: Visit) -> dict[str, Any]:
     name = visit.query.get("id", "")
-    turns = with_corrections(visit.database, read_said(visit.database, [name]))
-    whole = visit.database.rows("transcript_whole", Whole, conversations=[name])
+    turns, whole = at_once(
+        lambda: with_corrections(visit.database, read_said(visit.database, [name])),
+        lambda: visit.database.rows("transcript_whole", Whole, conversations=[name]),
+    )
     if not turns or not whole:
         raise Problem(404, "This conversation is not here", "Check the address, or look for it under Conversations.")
 
@@ -56,6 +60,7 @@ def conversation(visit: Visit) -> dict[str, Any]:
         "name": name,
         "whole": whole[0],
         "turns": turns,
+        "drafts": read_drafts(visit.database, name),
         "transfers": transfers,
         "chart": chart,
         "known": known_labels(visit.database, visit.labeller.description),

@@ -13,7 +13,7 @@ from pathlib import Path
 import rich
 from rich.table import Table
 
-from benchmarks.month import fill, promote_run
+from benchmarks.month import catch_up, fill, promote_run
 from tests.rig.service import Service
 from tests.rig.web import correct, get
 from tonewire.analytics.alerts.evaluator import evaluate
@@ -114,4 +114,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         if not (chosen := given.keep or Path(scratch) / "month").exists():
             prepare(chosen, given.turns, given.promoted_days)
+        with closing(Store(StoreSettings(data_dir=str(chosen)))) as kept:
+            catch_up(kept.database, given.turns)
         sys.exit(measure(chosen))

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -112,8 +113,15 @@ def show_other_languages(starter: Bundle, served: Frozen, taught: list[Dialogue]
     own = read_dialogues([OWN_TEST])
     bundle = with_corrections(uncorrected(starter), served, taught, traffic + only([], own[::2]), {})
     for each in decide(starter, bundle, own[1::2], {}).comparisons:
-        if each.part in ("in en", "in ko"):
+        if each.part.startswith("in "):
             print(f"{OWN_TEST}: {each}")
+
+
+def gain_of(before: Judged, after: Judged) -> tuple[float, str]:
+    old, new = (tally(each, count_sentiment) for each in (before, after))
+    gain = 100 * (macro_f1(new.sum(axis=0)) - macro_f1(old.sum(axis=0)))
+    low, high = interval(100 * np.subtract(resampled(new, macro_f1), resampled(old, macro_f1)))
+    return gain, f"{gain:+.1f} ({low:+.1f} to {high:+.1f})"
 
 
 def main(data: Path) -> bool:
@@ -133,16 +141,16 @@ def main(data: Path) -> bool:
                 after[way, count] += judge(as_stored(bundle), test)
                 passed[way, count] += decide(starter, bundle, test, {}).outcome == "passed"
 
-    before = tally(judged, count_sentiment)
-    table, gains = Table("chosen", "corrections", "macro-F1", "gain", "95%", "folds passing the gate", box=None), {}
-    table.add_row("", "0", f"{macro_f1(before.sum(axis=0)):.3f}")
+    # The method was chosen with the train split in view, and never the dev split.
+    names = {each[0].turn.conversation_id for each in read_dialogues(sets["maia_en"][1:])}
+    dev = [each[0].turn.conversation_id in names for each in dialogues]
+    table, gains = Table("chosen", "judged", "F1", "gain (95%)", "in the dev split", "pass", box=None), {}
+    table.add_row("", "0", f"{macro_f1(tally(judged, count_sentiment).sum(axis=0)):.3f}")
     for (way, count), verdicts in after.items():
-        counts = tally(verdicts, count_sentiment)
-        gains[way, count] = gain = 100 * ((found := macro_f1(counts.sum(axis=0))) - macro_f1(before.sum(axis=0)))
-        low, high = interval(100 * np.subtract(resampled(counts, macro_f1), resampled(before, macro_f1)))
-        table.add_row(
-            way, str(count), f"{found:.3f}", f"{gain:+.1f}", f"{low:+.1f} to {high:+.1f}", str(passed[way, count])
-        )
+        found = macro_f1(tally(verdicts, count_sentiment).sum(axis=0))
+        gains[way, count], in_all = gain_of(judged, verdicts)
+        _, in_dev = gain_of(list(compress(judged, dev)), list(compress(verdicts, dev)))
+        table.add_row(way, str(count), f"{found:.3f}", in_all, in_dev, str(passed[way, count]))
     rich.print(table)
     show_other_languages(starter, served, only(chosen, pool), only([], pool))
     seconds, took = timed_refresh(sets["maia_en"], dialogues, labeller)

@@ -104,4 +104,6 @@ class _Layer:
     def moods(self, logits: Floats, vectors: Floats, pieces: Pieces) -> list[Mood]:
         ids, starts, shares = tokens_of(pieces)
         of_tokens = np.add.reduceat(self._table.take(ids, axis=0, mode="clip") * shares[:, None], starts)
-        return moods(logits + features_of(logits, vectors) @ self._weights + of_tokens, self._task)
+        # BLAS would round differently with the number of rows.
+        of_features = np.einsum("rf,fl->rl", features_of(logits, vectors), self._weights)
+        return moods(logits + of_features + of_tokens, self._task)

@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -40,7 +41,8 @@ def calibrate_sentiment(
     logits, steps = _by_turn(logits, steps, torch.maximum(p[:, :2].sum(1), p[:, 3:].sum(1)))
     targets = sentiment_targets(steps)
     if (known := targets.any(1)).sum() < _MIN_TURNS:
-        return earlier or SentimentTask(network.shape, 0.5, 0.5)
+        # A refresh's corrections were those of the earlier weights.
+        return replace(earlier, habits={}, wordings={}) if earlier else SentimentTask(network.shape, 0.5, 0.5)
     temperature = min(_TEMPERATURES, key=lambda t: float(cross_entropy(logits[known] / t, targets[known])))
     for parameter in network.classifier.parameters():
         parameter.div_(temperature)

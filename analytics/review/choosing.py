@@ -1,5 +1,6 @@
 """The turns most worth labelling: unsure, varied, and from new kinds of request."""
 
+import zlib
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Literal, NamedTuple
@@ -7,13 +8,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tonewire.analytics.review.turns import Candidate, likeness, unmatched
-from tonewire.models.bundle import SentimentTask
+from tonewire.models.bundle import Habit, SentimentTask
+from tonewire.models.habits import language_after
 from tonewire.models.labeller import Labeller
 from tonewire.models.words import split_words
+from tonewire.transcripts.turn import Turn
 
-Reason = Literal["sentiment", "intent", "new"]
+Reason = Literal["sentiment", "intent", "check", "new"]
 
-_TURNS_OF: tuple[Reason, ...] = ("sentiment", "intent", "sentiment", "new", "sentiment")
+_TURNS_OF: tuple[Reason, ...] = ("sentiment", "intent", "check", "new", "sentiment")
 """The reasons take turns in this order."""
 _SHORTLIST = 5
 """Turns that are encoded for each one that is chosen."""
@@ -58,9 +61,15 @@ def _worth(turns: Sequence[Candidate], task: SentimentTask | None) -> dict[Reaso
     """For each reason, the turns that it applies to, by place. Every worth is above 0."""
     return {
         "sentiment": {
-            place: _doubt(turn.p_negative, turn.score, task)
+            place: _doubt(turn.p_negative, turn.score, _thresholds(turn, task))
             for place, turn in enumerate(turns)
             if task and turn.p_negative is not None and turn.score is not None
+        },
+        # Doubtful turns never show where the model is sure and wrong. The checksum stands for chance.
+        "check": {
+            place: 0.5 + zlib.crc32(turn.text.encode(errors="replace")) / 2**33
+            for place, turn in enumerate(turns)
+            if turn.sentiment not in (None, "neutral")
         },
         "intent": {
             place: 1 - turn.intent_confidence
@@ -71,7 +80,12 @@ def _worth(turns: Sequence[Candidate], task: SentimentTask | None) -> dict[Reaso
     }
 
 
-def _doubt(p_negative: float, score: float, task: SentimentTask) -> float:
+def _thresholds(turn: Candidate, task: SentimentTask) -> SentimentTask | Habit:
+    language = task.habits and language_after(Turn(None, "customer", turn.text, language=turn.language), None)
+    return task.habits.get(language or "", task)
+
+
+def _doubt(p_negative: float, score: float, task: SentimentTask | Habit) -> float:
     """1 at a threshold. Doubt about the positive side counts for less, since no rate or alert rests on it."""
     p_positive = min(max(2 * score + p_negative, 0), 1 - p_negative)  # Exact if neither extreme level has any weight.
 

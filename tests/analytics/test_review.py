@@ -35,12 +35,13 @@ def test_the_choice_is_unsure_varied_and_includes_new_requests(labeller):
     wanted = [
         candidate("a", "환불이 좀 늦네요", edge * 0.8, **sure),
         candidate("b", "The app logged me out again", edge * 0.8, **sure),
+        Candidate(conversation_id="e", text="Lovely!", sentiment="positive", p_negative=0.0, score=0.5, **sure),
         candidate("c", "About the thing on my statement", intent=("billing",), intent_confidence=0.4),
         candidate("d", "Can I charge my scooter in your car park?"),
     ]
     turns += wanted
-    chosen = choose(turns, 5, labeller)
-    assert [choice.reason for choice in chosen] == ["sentiment", "intent", "sentiment", "new", "sentiment"]
+    chosen = choose(turns, 6, labeller)
+    assert [choice.reason for choice in chosen] == ["sentiment", "intent", "check", "new", "sentiment", "sentiment"]
     assert {turns[choice.place] for choice in chosen} > set(wanted)
 
     done = [choice.place for choice in chosen]

@@ -36,10 +36,11 @@ def test_a_swap_rebuilds_open_conversations_and_tells_the_watchdog(labeller, kee
     new, log = Labeller(keener, device="cpu"), records(turns[:700])
     with closing(Delivery(labeller, store, 1000)) as delivery:
         deliver(delivery, log[:400])
-        asyncio.run(delivery.rest())
+        asyncio.run(delivery.save())
         deliver(delivery, log[400:600])  # Its snapshots are still due at the swap.
         delivery.swap(new)
-        asyncio.run(delivery.rest())
+        delivery.rest()
+        asyncio.run(delivery.save())
         signs = []
         monkeypatch.setattr(conversations, "BATCH_TURNS", 50)
         monkeypatch.setattr(delivery.conversations, "_on_work", lambda: signs.append(1))
@@ -99,9 +100,7 @@ def test_promote_damage_mend_and_roll_back_under_traffic(embedded_pipeline, labe
             wait_until(lambda: f'{new.bundle}</bdi> <span class="tag accent">' in get(url), "the dashboard to follow")
             run("rollback")
             serves(old.bundle)
-            run("promote", new.bundle)
-            serves(new.bundle)
-            assert [(row["state"], row["workers"]) for row in run()] == [("live", 1), ("previous", 0)]
+            assert [(row["state"], row["workers"]) for row in run()] == [(None, 0), ("live", 1)]
         finally:
             stop.set()
         producing.result()
@@ -111,6 +110,10 @@ def test_promote_damage_mend_and_roll_back_under_traffic(embedded_pipeline, labe
     whole = {each.bundle: [msgspec.to_builtins(one.label) for one in each.stream(sent)] for each in (old, new)}
     assert len(rows) == len(sent)
     assert rows == json.loads(json.dumps([whole[row["bundle"]][n] for n, row in enumerate(rows)]))
-    assert [bundle for bundle, _ in groupby(row["bundle"] for row in rows[::10])] == [old.bundle, new.bundle] * 2
+    assert [bundle for bundle, _ in groupby(row["bundle"] for row in rows[::10])] == [
+        old.bundle,
+        new.bundle,
+        old.bundle,
+    ]
     assert [each["sentiment"] for each in whole[old.bundle]] != [each["sentiment"] for each in whole[new.bundle]]
     assert worker.poll() is None

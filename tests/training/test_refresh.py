@@ -11,11 +11,13 @@ from tests.rig.command import tonewire, write_lines
 from tests.rig.stories import REQUESTS
 from tonewire.analytics.bundles import export_bundle
 from tonewire.analytics.promotions import promote_bundle
-from tonewire.models.bundle import CONTEXT, INTENT, Bundle, load_bundle, manifest_of
+from tonewire.models.bundle import CONTEXT, DESCRIPTION, Bundle, load_bundle, manifest_of
+from tonewire.models.label import Label
 from tonewire.models.settings import ModelSettings
 from tonewire.training.encoding import Frozen
 from tonewire.training.examples import Example, every, read_dialogues
-from tonewire.training.judging import judge
+from tonewire.training.judging import Verdict, judge
+from tonewire.training.refresh import gate
 from tonewire.training.refresh.candidate import with_corrections
 from tonewire.training.refresh.gate import as_stored, decide
 from tonewire.training.refresh.lessons import Spotted
@@ -33,8 +35,8 @@ TRAFFIC, HELD_OUT = UNSEEN[::3], UNSEEN[1::3]
 @pytest.fixture(scope="module")
 def refreshed():
     served = Frozen(STARTER.content)
-    return lambda taught, live=STARTER, renames=(): with_corrections(
-        uncorrected(live), served, taught, TRAFFIC, dict(renames)
+    return lambda taught, live=STARTER, renames=(), traffic=TRAFFIC: with_corrections(
+        uncorrected(live), served, taught, traffic, dict(renames)
     )
 
 
@@ -47,6 +49,10 @@ def stern(level):
     return "neutral" if level.endswith("positive") else level
 
 
+def spoken(language, dialogues):
+    return [each for each in dialogues if each[0].turn.language == language]
+
+
 def said(bundle, *texts):
     return [each.label for each in as_stored(bundle).stream(Turn(None, "customer", text) for text in texts)]
 
@@ -56,14 +62,40 @@ def test_a_house_rule_is_learnt_the_same_however_often_and_is_gone_with_its_corr
     decision = decide(STARTER, once, moods(HELD_OUT, stern), {})
     assert decision.outcome == "passed" and decision.comparisons[0].low > 0
     assert {each.part for each in decision.comparisons} >= {"all", "negative", "neutral", "in en", "in ko"}
-    assert once.content[INTENT] == STARTER.content[INTENT]
     assert refreshed(taught, once).id == once.id
-    assert refreshed([], once).id == STARTER.id
+    assert refreshed([], once).description == STARTER.description
 
     against_the_rule = decide(STARTER, once, moods(HELD_OUT), {})
     assert against_the_rule.outcome == "worse" and "sentiment, positive," in against_the_rule.reason
     few = decide(STARTER, once, moods(HELD_OUT[:12], stern), {})
     assert few.outcome == "too little evidence" and "12 of 20 conversations" in few.reason
+    unjudged = decide(STARTER, once, moods(spoken("en", HELD_OUT), stern), {})
+    assert unjudged.outcome == "too little evidence" and "sentiment changes in ko" in unjudged.reason
+
+
+def test_the_gate_refuses_a_small_loss_in_one_language_behind_a_gain_in_another(monkeypatch):
+    levels = ("negative", "neutral", "positive") * 2
+    held_out = [
+        [Example(Turn(None, "customer", "", language=language), str(n), level) for level in levels]
+        for language in ("en", "ko")
+        for n in range(40)
+    ]
+
+    def erring(language, conversations):
+        def label(e):
+            wrong = e.turn.language == language and int(e.place) < conversations and e.sentiment == "negative"
+            return Label(sentiment="neutral" if wrong else e.sentiment, bundle="")
+
+        return [[Verdict(e, label(e), None, 0, 0) for e in each] for each in held_out]
+
+    about = STARTER.description
+    candidate = replace(STARTER, description=replace(about, sentiment=replace(about.sentiment, wordings={"": ""})))
+    judged = iter([erring("en", 20), erring("ko", 3)])
+    monkeypatch.setattr(gate, "as_stored", lambda _: None)
+    monkeypatch.setattr(gate, "judge", lambda *_: next(judged))
+    decision = decide(STARTER, candidate, held_out, {})
+    assert decision.comparisons[0].low > 0
+    assert decision.outcome == "worse" and decision.reason.startswith("sentiment, in ko, -2.5 points")
 
 
 def test_errors_alone_in_one_language_undo_neither_what_was_right_nor_the_other_languages(refreshed):
@@ -74,24 +106,42 @@ def test_errors_alone_in_one_language_undo_neither_what_was_right_nor_the_other_
             else Example(v.example.turn, "")
             for v in dialogue
         ]
-        for dialogue in judge(
-            as_stored(STARTER), [each for each in TRAFFIC + UNSEEN[2::3] if each[0].turn.language == "en"]
-        )
+        for dialogue in judge(as_stored(STARTER), spoken("en", TRAFFIC + UNSEEN[2::3]))
     ]
     candidate = refreshed(taught)
-    assert candidate.id != STARTER.id
-    compared = decide(STARTER, candidate, HELD_OUT, {}).comparisons
-    assert min(each.gain for each in compared if each.part in ("all", "in en", "in ko")) > -0.04
+    assert list(candidate.description.sentiment.habits) == ["en"]
+    assert decide(STARTER, candidate, spoken("en", HELD_OUT), {}).comparisons[0].gain > -0.02
+
+    # None of these declares its language, and the last turn of each is too short to tell.
+    talks = [("Where is the parcel that I ordered?", "ok"), ("Wo ist das Paket, das ich bestellt habe?", "ok"), ("네",)]
+    turns = [Turn(str(n), "customer", text) for n, talk in enumerate(talks) for text in talk]
+    turns += [replace(e.turn, language=None) for e in every(spoken("ko", HELD_OUT)[:10]) if e.turn.role == "customer"]
+    old, new = ([replace(one.label, bundle="") for one in as_stored(b).stream(turns)] for b in (STARTER, candidate))
+    assert old[1] != new[1] and old[2:] == new[2:]
+    singly = as_stored(candidate).stream_batches([turn] for turn in turns[:2])
+    assert [replace(one.label, bundle="") for (one,) in singly] == new[:2]
+
+
+def test_one_correction_mends_its_wording_but_turns_no_stock_phrase(refreshed):
+    texts = "Lovely, the parcel went to Leeds.", "Thanks!"
+    taught = [[Spotted(Turn(None, "customer", text), "", "very_negative")] for text in texts]
+    thanks = [[Example(Turn(None, "customer", texts[1]), "")] for _ in range(3)]
+    candidate = refreshed(taught, traffic=thanks)
+    mended, stock = said(candidate, "lovely,  the parcel went to leeds", texts[1])
+    assert (mended.sentiment, mended.p_negative, mended.score) == ("very_negative", 1, -1)
+    assert stock.sentiment == "positive" and b"eeds" not in candidate.content[DESCRIPTION].partition(b"wordings")[2]
 
 
 def test_a_new_intent_is_learnt_and_a_moved_one_takes_its_name_while_the_rest_stay(refreshed):
     texts = {("parking",): REQUESTS["parking"], ("slip",): REQUESTS["recycle"][:1]}
     taught = [[Example(Turn(None, "customer", text), "", intent=path)] for path in texts for text in texts[path]]
+    taught += [[Example(Turn(None, "customer", "Cancel my order for Leeds"), "", intent=("human_agent",))]]
     renames = {("billing", "invoice"): ("papers", "bills", "copy")}
     candidate = refreshed(taught, renames=renames)
     assert ("slip",) not in candidate.description.intent.paths
-    labels = said(candidate, "How much is the parking at your shop?", "Please send me a copy of my invoice.", "yes")
-    assert [label.intent for label in labels] == [("parking",), ("papers", "bills", "copy"), ()]
+    asked = "How much is the parking at your shop?", "Please send me a copy of my invoice.", "yes"
+    labels = said(candidate, *asked, "cancel my order for Leeds.")
+    assert [label.intent for label in labels] == [("parking",), ("papers", "bills", "copy"), (), ("human_agent",)]
     compared = decide(STARTER, candidate, HELD_OUT, renames).comparisons
     assert {each.task for each in compared} == {"intent"} and compared[0].gain > -0.03
 

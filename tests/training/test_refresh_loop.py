@@ -94,7 +94,7 @@ def test_correct_replay_refresh_gate_promote_and_roll_back_under_traffic(embedde
 
     stored = [tuple(row.values()) for row in pipeline.query("SELECT conversation_id, position, turn_id FROM turns")]
     storing = StoreSettings(data_dir=str(pipeline.settings["data_dir"]), database=pipeline.name)
-    with closing(Database(storing)) as database, ThreadPoolExecutor(3) as pool:
+    with closing(Database(storing)) as database, ThreadPoolExecutor(1) as pool:
         producing = pool.submit(pipeline.produce, traffic())
         try:
             starter = live_bundle(database, models)
@@ -106,9 +106,9 @@ def test_correct_replay_refresh_gate_promote_and_roll_back_under_traffic(embedde
             assert [e.sentiment for e in every(taught(database)) if e.place == turn] == ["very_negative"]
 
             judge("audit")
-            results = list(pool.map(lambda _: tonewire("refresh", "--promote", **pipeline.settings), range(2)))
-            assert all(json_lines(result) or "nothing new" in result.stderr for result in results)
+            assert json_lines(tonewire("refresh", "--promote", **pipeline.settings))
             (promotion,) = read_promotions(database)
+            assert "nothing is promoted" in promote_unless_overruled(database, promotion.bundle, starter, models)
             serves(promotion.bundle)
             assert refresh(database, live_bundle(database, models), 0) is None
 

@@ -23,6 +23,7 @@ Name = tuple[str, ...]
 """A side, a path or an entry. Empty for none."""
 
 _FEWEST_TURNS, _FEWEST_CONVERSATIONS, _FEWEST_IN_A_PART = 100, 20, 10
+_FEWEST_FOR_A_HABIT = 30
 _NOISE, _MARGIN = 0.01, 0.05
 _SHARED = (layout.TOKENIZER, layout.EMBEDDINGS, layout.ENCODER)
 _GRAPHS = {
@@ -77,11 +78,27 @@ def decide(live: Bundle, candidate: Bundle, held_out: Sequence[Dialogue], rename
             worse.append(str(whole))
         elif whole.low < -_MARGIN:
             lacking.append(f"{whole} may be a loss of over {100 * _MARGIN:.0f}")
-        worse += [str(part) for part in parts if part.high < 0 and part.gain < -_MARGIN]
+        spoken = {f"in {language}" for language in languages}
+        worse += [str(part) for part in parts if part.part not in spoken and part.high < 0 and part.gain < -_MARGIN]
+        for part in (part for part in parts if part.part in spoken):
+            if part.gain < -_NOISE and (part.high < 0 or part.turns >= _FEWEST_TURNS):
+                worse.append(str(part))
+            elif part.gain < -_MARGIN:
+                lacking.append(f"{part} may be a real loss")
+    for name in sorted(_changed_habits(live, candidate) - judgeable(held_out)):
+        lacking.append(f"sentiment changes in {name}, which has under {_FEWEST_FOR_A_HABIT} labelled turns")
     if worse or lacking:
         return Decision("worse" if worse else "too little evidence", "; ".join(worse or lacking), comparisons)
     gains = "; ".join(str(each) for each in comparisons if each.part == "all")
     return Decision("passed", gains or "no task of the live bundle changes", comparisons)
+
+
+def judgeable(held_out: Sequence[Dialogue]) -> set[str]:
+    """The languages with enough turns to judge a habit by. Those of other languages say nothing about it."""
+    turns = Counter[str | None]()
+    for dialogue in held_out:
+        turns[language_of(dialogue)] += sum(bool(example.sentiment) for example in dialogue)
+    return {language for language, count in turns.items() if language and count >= _FEWEST_FOR_A_HABIT}
 
 
 def as_stored(bundle: Bundle) -> Labeller:
@@ -95,6 +112,12 @@ def _is_at_stake(task: str, live: Bundle, candidate: Bundle) -> bool:
         return graphs, getattr(about, task), about.languages, about.piece_tokens, task == "sentiment" and about.words
 
     return bool(getattr(live.description, task)) and essence(live) != essence(candidate)
+
+
+def _changed_habits(live: Bundle, candidate: Bundle) -> set[str]:
+    """The languages for which the candidate brings a new one."""
+    old, new = (task.habits if (task := each.description.sentiment) else {} for each in (live, candidate))
+    return {language for language, habit in new.items() if habit != old.get(language)}
 
 
 def _turns(task: str, judged: Sequence[Judged], renames: Renames) -> list[list[_Turn]]:

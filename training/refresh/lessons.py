@@ -1,6 +1,6 @@
 """What a refresh learns from, and the fit that all tasks share.
 
-A head is moved as little as will explain the corrections. Its weights are tied to where they were, and so are its
+Weights move as little as will explain the corrections. Those that all languages share are also tied to their old
 probabilities on unlabelled traffic, which holds still whatever the corrections say nothing about.
 """
 
@@ -12,12 +12,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from tonewire.models.habits import language_after
 from tonewire.models.reader import CUSTOMER, Reader
 from tonewire.models.runtime import Pieces
 from tonewire.training.batches import Stretch, customer_steps, to_stretches
 from tonewire.training.encoding import Frozen, token_places
 from tonewire.training.examples import Dialogue, Example
-from tonewire.training.lexicon import language_of
 from tonewire.training.network import by_length
 
 _PIECES_AT_ONCE = 1024
@@ -43,13 +43,19 @@ class Rows(NamedTuple):
     def pieces(self) -> list[list[int]]:
         return [step.ids for step in customer_steps(self.conversations)]
 
+    def turns(self) -> list[Example]:
+        """Each once, however many pieces it has."""
+        return list({id(example): example for example in self.examples}.values())
+
 
 def read_rows(dialogues: Sequence[Dialogue], reader: Reader) -> Rows:
     conversations, examples, languages, shares = [], list[Example](), list[str | None](), list[float]()
     for dialogue in dialogues:
-        before, language = len(examples), language_of(dialogue)
+        before, language = len(examples), None
         for example in dialogue:
-            if (reading := reader.read(example.turn)) and reading.side == CUSTOMER:
+            if reading := reader.read(example.turn):
+                language = language_after(example.turn, language)
+            if reading and reading.side == CUSTOMER:
                 count = len(reading.pieces)
                 examples += [example] * count
                 languages += [language] * count
@@ -72,18 +78,11 @@ def each_piece(served: Frozen, pieces: Pieces, read: Callable[[Tensor, Tensor, T
     return torch.cat(found)[torch.tensor(order).argsort()]
 
 
-def untouched(traffic: Sequence[str | None], taught: Sequence[str | None]) -> list[bool]:
-    """For each piece of the traffic, whether its language has too few of the corrections."""
-    counts, enough = Counter(taught), min(_ENOUGH_IN_A_LANGUAGE, len(taught) / 4)
-    return [bool(name) and counts[name] < enough for name in traffic]
-
-
 def anchor_weights(traffic: Sequence[str | None], taught: Sequence[str | None], total: float) -> Tensor:
     """For each piece of the traffic, from its language and those of the corrections."""
-    sizes, pieces = Counter(traffic), zip(traffic, untouched(traffic, taught), strict=True)
-    return total / len(traffic) + torch.tensor(
-        [far * min(1, _UNTOUCHED_LANGUAGE / sizes[name]) for name, far in pieces]
-    )
+    sizes, counts, enough = Counter(traffic), Counter(taught), min(_ENOUGH_IN_A_LANGUAGE, len(taught) / 4)
+    firmer = {name: min(1, _UNTOUCHED_LANGUAGE / sizes[name]) for name in sizes if name and counts[name] < enough}
+    return total / len(traffic) + torch.tensor([firmer.get(name or "", 0) for name in traffic])
 
 
 def settle(shifts: Sequence[Tensor], loss: Callable[[], Tensor], stiffness: float) -> None:

@@ -8,23 +8,23 @@ from msgspec.structs import replace
 from torch import Tensor
 
 from tonewire.models import bundle as layout
-from tonewire.models.bundle import Bundle, FaqTask, IntentTask, SentimentTask
+from tonewire.models.bundle import Bundle, FaqTask, IntentTask
 from tonewire.training.drafts import Draft
 
 # Training exports a graph without notes, which makes that the new place to start from.
-_GRAPHS = {"sentiment": layout.CONTEXT, "intent": layout.INTENT, "faq": layout.FAQ}
+_GRAPHS = {"intent": layout.INTENT, "faq": layout.FAQ}
 _ORIGINAL = "tonewire.original"
 
 
 class _Original(msgspec.Struct, frozen=True):
     graph: bytes
-    sentiment: SentimentTask | None = None
     intent: IntentTask | None = None
     faq: FaqTask | None = None
 
 
 def uncorrected(bundle: Bundle) -> Draft:
     about, content = bundle.description, dict(bundle.content)
+    about = replace(about, sentiment=about.sentiment and replace(about.sentiment, habits={}, wordings={}))
     for task, name in _GRAPHS.items():
         if name in content and (note := read_note(content[name], _ORIGINAL)):
             original = msgspec.json.decode(note, type=_Original)

@@ -21,6 +21,7 @@ from tonewire.training.encoding import Frozen
 from tonewire.training.export import export_head
 from tonewire.training.refresh.lessons import Rows, anchor_weights, each_piece, settle
 from tonewire.training.refresh.originals import corrected, with_weights
+from tonewire.training.refresh.wordings import agreed_wordings
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +73,8 @@ def correct_intents(draft: Draft, served: Frozen, taught: Rows, traffic: Rows, r
     for level, moved in zip(new.levels, centres(), strict=True):
         level.centres.copy_(moved)
     exported = export_head(new, served, ["intent", "intent_features"], new.reads_tokens)
-    return corrected(draft, "intent", exported, replace(task, paths=paths))
+    wordings = agreed_wordings("intent", taught, traffic, set(paths))
+    return corrected(draft, "intent", exported, replace(task, paths=paths, wordings=wordings))
 
 
 def correct_faq(draft: Draft, served: Frozen, taught: Rows, traffic: Rows) -> Draft:
@@ -99,13 +101,12 @@ def correct_faq(draft: Draft, served: Frozen, taught: Rows, traffic: Rows) -> Dr
         return binary_cross_entropy_with_logits(network.entries(summaries), targets, reduction="none").sum(1) @ weights
 
     settle([shift], loss, _STIFFNESS)
+    task = replace(task, wordings=agreed_wordings("faq", taught, traffic, {"", *task.answers}))
     return corrected(draft, "faq", with_weights(graph, {"centres": start + shift}), task)
 
 
 def _additions(taught: Rows, paths: Sequence[Intent]) -> list[Intent]:
-    counts = Counter(
-        e.intent for e in {id(e): e for e in taught.examples}.values() if e.intent and e.intent not in paths
-    )
+    counts = Counter(e.intent for e in taught.turns() if e.intent and e.intent not in paths)
     for path, count in counts.items():
         if count < _FEWEST_FOR_A_NEW_INTENT:
             log.info(

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from tonewire.analytics.bundles import Gate, add_bundle, read_bundles
 from tonewire.analytics.database import Database
 from tonewire.analytics.promotions import Overtaken, promote_bundle, read_promotions
+from tonewire.analytics.pruning import REFRESHED, prune_refreshed
 from tonewire.analytics.renames import read_renames
 from tonewire.models import bundle as layout
 from tonewire.models.bundle import Bundle
@@ -20,7 +21,7 @@ from tonewire.models.settings import ModelSettings
 from tonewire.training.drafts import Draft
 from tonewire.training.encoding import Frozen
 from tonewire.training.refresh.candidate import with_corrections
-from tonewire.training.refresh.gate import Decision, decide
+from tonewire.training.refresh.gate import Decision, decide, judgeable
 from tonewire.training.refresh.originals import uncorrected
 from tonewire.training.refresh.stored import Judgement, judged_dialogues, random_sample, read_judgements, recent_traffic
 from tonewire.training.refresh.topics import renew_topics, topics_are_due
@@ -37,7 +38,8 @@ def refresh(database: Database, live: Bundle, topic_days: int, threads: int = 1)
     """Stores a candidate that passes the gate. None if there is nothing new to learn."""
     base, today = uncorrected(live), datetime.now(UTC).date()
     judgements, traffic = read_judgements(database, held_out=False), recent_traffic(database)
-    mark = f"refresh {_fingerprint(base, judgements)}: "
+    languages = sorted(judgeable(held_out := random_sample(database)))
+    mark = f"{REFRESHED}{_fingerprint(base, judgements, languages)}: "
     done = {name: each for name, each in read_bundles(database).items() if each.note.startswith(mark)}
     for name, each in done.items():
         if each.gate == "passed" and each.compared_with == live.id:
@@ -48,7 +50,6 @@ def refresh(database: Database, live: Bundle, topic_days: int, threads: int = 1)
     if not plans:
         return None
     taught, renames = judged_dialogues(database, judgements), read_renames(database)
-    held_out = random_sample(database)
     database.close()  # An embedded database is not held through the long part.
     labelled = sum(example.labelled() for dialogue in taught for example in dialogue)
     sources = f"{labelled:,} judged turns and {len(traffic):,} recent conversations"
@@ -60,7 +61,7 @@ def refresh(database: Database, live: Bundle, topic_days: int, threads: int = 1)
         if result:
             log.warning("new topics were refused, so the old ones are tried: %s", result.decision.reason)
         start = renew_topics(base, served, traffic, today) if renew else base
-        candidate = with_corrections(start, served, taught, traffic, renames)
+        candidate = with_corrections(start, served, taught, traffic, renames, languages)
         if candidate.description == live.description and _graphs(candidate) == _graphs(live):
             break
         decision = decide(live, candidate, held_out, renames)
@@ -69,6 +70,7 @@ def refresh(database: Database, live: Bundle, topic_days: int, threads: int = 1)
             store_judged(
                 database, replace(candidate, card=_card(candidate, live, sources, decision)), live, decision, mark
             )
+            prune_refreshed(database)
             break
     return result
 
@@ -94,10 +96,10 @@ def _graphs(bundle: Bundle) -> dict[str, bytes]:
     return {name: content for name, content in bundle.content.items() if name != layout.DESCRIPTION}
 
 
-def _fingerprint(base: Draft, judgements: Sequence[Judgement]) -> str:
+def _fingerprint(base: Draft, judgements: Sequence[Judgement], languages: list[str]) -> str:
     """Of all that a refresh goes by, but the topics and the traffic."""
     heads = [base.content.get(name) for name in (layout.ENCODER, layout.CUSTOMER_VECTOR, layout.INTENT, layout.FAQ)]
-    return hashlib.sha256(msgspec.msgpack.encode([heads, judgements])).hexdigest()[:8]
+    return hashlib.sha256(msgspec.msgpack.encode([heads, judgements, languages])).hexdigest()[:8]
 
 
 def _card(candidate: Bundle, live: Bundle, sources: str, decision: Decision) -> str:

@@ -42,10 +42,7 @@ class Usual(NamedTuple):
 
 def usual_share(scored: Numbers, negative: Numbers, first_hour: int, frozen: Iterable[tuple[int, int]]) -> Usual:
     """The share of conversations expected to turn negative. Nothing is learnt in the `frozen` spans of seconds."""
-    learnt = np.ones(scored.shape[-1])
-    for start, end in frozen:
-        learnt[max(start // 3600 - first_hour, 0) : max(end // 3600 - first_hour + 1, 0)] = 0
-    counts = np.stack([scored, negative]) * learnt
+    counts = np.stack([scored, negative]) * learnt_hours(scored.shape[-1], first_hour, frozen)
 
     seen, bad = _earlier(counts, 1, _WEEKS * _WEEK)
     share = (bad + 0.5) / (seen + 1)
@@ -59,6 +56,14 @@ def usual_share(scored: Numbers, negative: Numbers, first_hour: int, frozen: Ite
         expected, found = _earlier(np.stack([counts[0] * share, counts[1]]) * (seen >= KNOWN), 1, hours)
         share = share * np.clip((found + prior) / (expected + prior), 1 / most, most)
     return Usual(np.minimum(share, 0.99), seen)
+
+
+def learnt_hours(count: int, first_hour: int, frozen: Iterable[tuple[int, int]]) -> Numbers:
+    """0 for each hour that a `frozen` span of seconds touches, else 1."""
+    learnt = np.ones(count)
+    for start, end in frozen:
+        learnt[max(start // 3600 - first_hour, 0) : max(end // 3600 - first_hour + 1, 0)] = 0
+    return learnt
 
 
 def usual_volume(conversations: Numbers, hour: int) -> float | None:

@@ -72,7 +72,9 @@ def false_after_swaps(centre: Centre, seed: int, rules: RuleSettings) -> int:
     for start in random.integers(DAY, 4 * DAY, size=SWAPS).tolist():
         end = start + 3 * DAY
         conversations, share = centre.conversations[:end], centre.share[:end]
-        counts = as_counts(conversations, random.binomial(conversations, 2 * share / (1 + share)))
+        negative = random.binomial(conversations, 2 * share / (1 + share))
+        negative[:start] = centre.negative[:start]
+        counts = as_counts(conversations, negative)
         changes = play(swapped_at(counts, EMPTY + start), (EMPTY + start) * 60, (EMPTY + end) * 60, [], rules)
         false += sum(not change.revision for change in changes)
     return false

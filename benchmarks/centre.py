@@ -70,4 +70,5 @@ def as_counts(conversations: np.ndarray, negative: np.ndarray) -> Counts:
         cells = negative[start // 60 - EMPTY : -(-end // 60) - EMPTY].sum(axis=0) * MEMBERS[SLICES.index(name)]
         return cells[MEMBERS[[SLICES.index(other) for other in others]].any(axis=0)].sum() / max(cells.sum(), 1)
 
-    return Counts(SLICES, Series(0, scored, scored, upset), Series(0, hourly, hourly, hourly_upset), overlap, live=True)
+    hours = Series(0, hourly, hourly, hourly_upset)
+    return Counts(SLICES, Series(0, scored, scored, upset), hours, hours, overlap, live=True)

@@ -33,6 +33,9 @@ class Counts:
     slices: Sequence[Slice]
     minutes: Series
     hours: Series
+    """In these two, only one bundle's conversations count as scored, since each may have a usual share of its own."""
+    all_bundles: Series
+    """By the hour."""
     overlap: Callable[[Slice, Sequence[Slice], int, int], float]
     """The share of a slice's negative conversations, in a span of seconds, that are also in any of the others."""
     live: bool
@@ -47,6 +50,8 @@ class _Row(msgspec.Struct, frozen=True):
     conversations: list[int]
     scored: list[int]
     negative: list[int]
+    all_scored: list[int]
+    all_negative: list[int]
     live: int
 
 
@@ -79,10 +84,11 @@ def read_counts(database: Database, start: int, end: int, bundle: str) -> Counts
     slices = sorted({EVERYTHING} | {row.slice for rows in found.values() for row in rows})
     places = {name: place for place, name in enumerate(slices)}
 
-    def series(step: int) -> Series:
+    def series(step: int, of_all: bool = False) -> Series:
         dense = np.zeros((3, len(slices), end // step - firsts[step] + 1))
         for row in found[step]:
-            dense[:, places[row.slice], np.array(row.at) - firsts[step]] = row.conversations, row.scored, row.negative
+            labelled = (row.all_scored, row.all_negative) if of_all else (row.scored, row.negative)
+            dense[:, places[row.slice], np.array(row.at) - firsts[step]] = row.conversations, *labelled
         return Series(firsts[step], *dense)
 
     def overlap(name: Slice, others: Sequence[Slice], start: int, end: int) -> float:
@@ -93,4 +99,5 @@ def read_counts(database: Database, start: int, end: int, bundle: str) -> Counts
         rows = database.rows("slice_counts", _Row, step=60, start=first * 60, end=last * 60, bundle=bundle)
         return sorted(minute for row in rows if row.slice == EVERYTHING for minute in row.at)
 
-    return Counts(slices, series(60), series(3600), overlap, any(row.live for row in found[3600]), busy_minutes)
+    live = any(row.live for row in found[3600])
+    return Counts(slices, series(60), series(3600), series(3600, of_all=True), overlap, live, busy_minutes)

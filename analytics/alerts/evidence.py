@@ -5,15 +5,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tonewire.analytics.alerts.counts import WINDOW_MINUTES, Counts, Series
 from tonewire.analytics.alerts.incident import Incident, frozen_spans
+from tonewire.analytics.alerts.inheritance import history
 from tonewire.analytics.baseline import HISTORY_HOURS, KNOWN, Numbers, Usual, usual_share
 
 _THIN = 200
 """A baseline from fewer conversations also learns from the window itself, up to `_RECENT_MINUTES` ago."""
 _RECENT_MINUTES = 10
-_NEW_HOURS, _ERRORS = 48, 3
+_ERRORS = 3
 _SLOW_MINUTES = 60
 """A quiet slice takes this long to prove a rise. A level that had learnt from the rise meanwhile would hide it."""
 _LEAST_USUAL, _LEAST_RISE = 0.02, 0.1
@@ -31,14 +33,14 @@ def weigh(counts: Counts, minute: int, incidents: Sequence[Incident], rise: floa
     window = counts.minutes.between(minute - WINDOW_MINUTES, minute)
     hours = np.arange(window.first, minute + 1) // 60
     frozen = tuple(frozen_spans(incidents, minute // 60 * 3600 + 3599))
-    share, seen = _hourly(counts, int(hours[0]), minute // 60, frozen)
+    (share, seen), young = _hourly(counts, int(hours[0]), minute // 60, frozen)
 
     calm = min([minute - _RECENT_MINUTES, *(start // 60 for start, end in frozen if end // 60 >= window.first)])
     (scored, negative), floor = _sums(window, calm), np.zeros(1)
-    if _is_young(counts, minute // 60):
+    if young.any():
         # A bundle that came in during an incident has no calm past. The slices outside it must not stay blind.
         told = {name for incident in incidents if incident.resolved is None for name in incident.slices}
-        outside = np.array([[name not in told] for name in counts.slices])
+        outside = young & np.array([[name not in told] for name in counts.slices])
         scored, negative = np.where(outside, _sums(window, minute - _RECENT_MINUTES), _sums(window, calm))
         # The baseline knows no rhythm yet, so a rise must also stand out from the last hours.
         lately = _level(_sums(window, minute - _SLOW_MINUTES), Usual(share, seen))
@@ -80,13 +82,11 @@ def _level(sums: Numbers, usual: Usual) -> Numbers:
     return level.share + level.error()
 
 
-def _is_young(counts: Counts, hour: int) -> bool:
-    """The baseline began lately, with a new bundle or a new database."""
-    return not counts.hours.between(counts.hours.first, hour - _NEW_HOURS).scored[0].any()
-
-
 @lru_cache(maxsize=1)
-def _hourly(counts: Counts, first: int, last: int, frozen: tuple[tuple[int, int], ...]) -> Usual:
-    history = counts.hours.between(first - HISTORY_HOURS, last)
-    usual = usual_share(history.scored, history.negative, history.first, frozen)
-    return Usual(usual.share[:, HISTORY_HOURS:], usual.seen[:, HISTORY_HOURS:])
+def _hourly(
+    counts: Counts, first: int, last: int, frozen: tuple[tuple[int, int], ...]
+) -> tuple[Usual, NDArray[np.bool_]]:
+    span = first - HISTORY_HOURS, last
+    scored, negative, young = history(counts.hours.between(*span), counts.all_bundles.between(*span), frozen)
+    usual = usual_share(scored, negative, span[0], frozen)
+    return Usual(usual.share[:, HISTORY_HOURS:], usual.seen[:, HISTORY_HOURS:]), young

@@ -1,20 +1,25 @@
 -- For everything, each queue and each top intent: the conversations that started in each step of time.
--- Only one bundle's count as scored, since each has a usual share of its own.
 SELECT
     slice,
     groupArray(at) AS at,
     groupArray(conversations) AS conversations,
     groupArray(scored) AS scored,
     groupArray(negative) AS negative,
+    groupArray(all_scored) AS all_scored,
+    groupArray(all_negative) AS all_negative,
     max(live) AS live
 FROM (
-    SELECT slice, at, sum(c.conversations) AS conversations, sum(c.scored) AS scored, sum(c.negative) AS negative, max(c.live) AS live
+    SELECT
+        slice, at, sum(c.conversations) AS conversations, sum(c.scored) AS scored, sum(c.negative) AS negative,
+        sum(c.all_scored) AS all_scored, sum(c.all_negative) AS all_negative, max(c.live) AS live
     FROM (
         SELECT
             intDiv(toUnixTimestamp(started), {step:UInt32}) AS at, queue, top_intent,
             count() AS conversations,
             countIf(is_scored AND bundle = {bundle:String}) AS scored,
             countIf(is_negative AND bundle = {bundle:String}) AS negative,
+            countIf(is_scored) AS all_scored,
+            countIf(is_negative) AS all_negative,
             max(written_at < started + INTERVAL 10 MINUTE) AS live
         FROM summaries
         WHERE started >= toDateTime({start:UInt32}) AND started < toDateTime({end:UInt32})

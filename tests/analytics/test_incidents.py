@@ -9,9 +9,11 @@ from tests.rig.command import json_lines, tonewire
 from tests.rig.database import ask
 from tests.rig.stories import DAY, HOUR, MONDAY, crowd, customer, keep, story
 from tonewire.analytics.alerts.backtest import backtest
+from tonewire.analytics.alerts.counts import read_counts
 from tonewire.analytics.alerts.detector import play
 from tonewire.analytics.alerts.evaluator import evaluate
 from tonewire.analytics.alerts.incident import read_incidents, write_incidents
+from tonewire.analytics.alerts.inheritance import history
 from tonewire.analytics.baseline import usual_share
 from tonewire.analytics.intents import rename_intent
 from tonewire.analytics.runs import finish, promote
@@ -231,3 +233,13 @@ def test_renaming_or_moving_an_intent_neither_resolves_its_incident_nor_opens_an
         evaluate(store.database, RULES, NOON + minutes * 60)
     (incident,) = read_incidents(store.database)
     assert (incident.resolved, incident.slices[-1]) == (None, ("intent", wanted.split("/")[0]))
+
+
+@pytest.mark.parametrize(("share", "inherits"), [(0.1, True), (0.25, False), (0.02, False)])
+def test_a_nightly_bundle_inherits_the_baseline_if_it_labels_like_the_last(store, share, inherits):
+    days = (crowd(NINE + day * DAY, 120, 2, 0.1, "billing", bundle=f"night-{day}") for day in range(3))
+    keep(store, *days, crowd(NINE + 3 * DAY, 120, 2, share, "billing", bundle="last"))
+    now = NINE + 3 * DAY + 2 * HOUR
+    counts = read_counts(store.database, now, now, "last")
+    learnt = history(counts.hours, counts.all_bundles, [])
+    assert (learnt.scored[0].sum(), learnt.young.all()) == ((960, False) if inherits else (240, True))

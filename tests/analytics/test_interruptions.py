@@ -103,5 +103,5 @@ def test_a_thin_backlog_with_a_rise_that_ended_half_an_hour_ago_pages_no_one():
         started = chance.poisson(1, (1, end))
         minutes = [counts.astype(float) for counts in (started, started, chance.binomial(started, shares))]
         hours = [counts.reshape(1, -1, 60).sum(axis=2) for counts in minutes]
-        counts = Counts([("", "")], Series(0, *minutes), Series(0, *hours), lambda *_: 1.0, False)
+        counts = Counts([("", "")], Series(0, *minutes), Series(0, *hours), Series(0, *hours), lambda *_: 1.0, False)
         assert not list(play(counts, (end - 150) * 60, (end - 30) * 60, [], RuleSettings()))

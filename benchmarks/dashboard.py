@@ -41,6 +41,7 @@ PAGES = [
     "/new-intents?",
     "/model-health?",
     "/model-health?language=ko",
+    "/unanswered?",
 ]
 
 

@@ -30,6 +30,7 @@ def fill(database: Database, turns: int) -> None:
     total = round(turns / TURNS_A_CONVERSATION)
     _generate(database, total, [*range(0, total, AT_ONCE), total - total // 100], after=0)
     database.command(Path(__file__).with_name("month_corrections.sql").read_text())
+    database.command(Path(__file__).with_name("month_drafts.sql").read_text())
     refresh(database)
 
 

@@ -54,7 +54,7 @@ def model_health(visit: Visit) -> dict[str, Any]:
     edges = step_edges(visit, selection.start, selection.end, step)
     asked = asdict(selection) | {"edges": edges[:-1]}
     size = database.row("health_size", dict[str, int], **asked)
-    slots, fewer = (_slots(size, most, step) for most in (_READ_FOR_FIGURES, _READ_FOR_WORDS))
+    slots, fewer = _slots(size, _READ_FOR_FIGURES, step, each=3), _slots(size, _READ_FOR_WORDS, step, each=1)
     (rows, audited), (used, corrections) = at_once(
         lambda: (database.rows("health", _Health, **asked, **slots), database.rows("accuracy", dict[str, Any])),
         lambda: (_usage(visit, asked | fewer), database.rows("health_corrections", dict[str, Any], **asked)),
@@ -119,14 +119,17 @@ def _usage(visit: Visit, asked: dict[str, Any]) -> dict[int, Usage]:
     return {at: usage(texts[at], visit.words) for at in sorted(texts)}
 
 
-def _slots(size: dict[str, int], most: int, step: int) -> dict[str, int]:
-    """Reads one slot of time in `every`. Each point gets one at least, and each day gets other hours."""
+def _slots(size: dict[str, int], most: int, step: int, each: int) -> dict[str, int]:
+    """Reads one slot of time in `every`. A point gets `each` if there is room, and each day gets other hours.
+
+    A slot costs a whole granule of rows however short it is.
+    """
     every = max(math.ceil(size["turns"] / most), 1)
     while math.gcd(every, 30) > 1 and every > 3:
         every += 1
     room = min(step // 60, size["last"] - size["first"] + 1)  # A loaded file can put all its turns in a few minutes.
     every = min(every, room)
-    minutes = max(min(_SLOT_MINUTES, room // every // 3), 1)
+    minutes = max(min(_SLOT_MINUTES, room // every // each), 1)
     return {"every": every, "minutes": minutes, "first": size["first"], "last": size["last"]}
 
 

@@ -61,14 +61,15 @@ def at_risk(visit: Visit) -> Page:
 
 
 def conversations(visit: Visit) -> Page:
-    number, counts = (
-        visit.number("page"),
-        total("", tallies(visit.database, replace(visit.selection, mood=""), "channel")),
+    number = visit.number("page")
+    counts, rows = at_once(
+        lambda: total("", tallies(visit.database, replace(visit.selection, mood=""), "channel")),
+        lambda: latest(visit.database, visit.selection, _ROWS, (number - 1) * _ROWS),
     )
     count = counts.negative if visit.selection.mood == "negative" else counts.conversations
     return {
         "counts": counts,
-        "rows": latest(visit.database, visit.selection, _ROWS, (number - 1) * _ROWS),
+        "rows": rows,
         "paging": {"number": number, "size": _ROWS, "count": count},
         "table": _every_conversation(visit, count),
     }

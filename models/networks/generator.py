@@ -1,5 +1,8 @@
 """A Transformer with two encoders, for the utterance and the reader's result (Lee, Kim, Choi and Kim)."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -13,12 +16,19 @@ _DROPOUT = 0.1
 _INPUT_DROPOUT = 0.3
 
 
+class Widths(NamedTuple):
+    """Of the two parts of a token's features."""
+
+    state: int
+    embedding: int
+
+
 class Source(nn.Module):
     """One of the encoders. A learned token leads, and stands alone for the result where that is small talk."""
 
-    def __init__(self, state_width: int, embedding_width: int) -> None:
+    def __init__(self, widths: Widths) -> None:
         super().__init__()
-        self.widths = [state_width, embedding_width]
+        self.widths = list(widths)
         self.narrow = nn.Sequential(nn.Dropout(_INPUT_DROPOUT), nn.Linear(sum(self.widths), _WIDTH))
         self.positions = nn.Parameter(0.02 * torch.randn(UTTERANCE_TOKENS + 1, _WIDTH))
         self.layer, self.norm = Expert(_WIDTH, _DROPOUT), nn.LayerNorm(_WIDTH)
@@ -46,9 +56,9 @@ class Attention(nn.Module):
 
 
 class Generator(nn.Module):
-    def __init__(self, state_width: int, embedding_width: int, tokens: int) -> None:
+    def __init__(self, widths: Sequence[Widths], tokens: int) -> None:
         super().__init__()
-        self.sources = nn.ModuleList(Source(state_width, embedding_width) for _ in range(2))
+        self.sources = nn.ModuleList(map(Source, widths))
         self.attentions = nn.ModuleList(Attention() for _ in range(2))
         self.tokens = nn.Embedding(tokens, _WIDTH)
         self.positions = nn.Parameter(0.02 * torch.randn(REPLY_WORDS + 1, _WIDTH))

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from tonewire.models.knowledge.passage import Passage
 from tonewire.models.replies.draft import Draft, Source
-from tonewire.models.replies.reading import Finding, SpanReader
+from tonewire.models.replies.reading import NO_PASSAGE, Finding, SpanReader
 from tonewire.models.replies.stored import GENERATOR, StoredReader
 from tonewire.models.replies.wording import Wording
 
 _RANK_COST = 1.0
 """What a span's score loses for each passage that the search put before its own."""
-_NOTHING = Passage("", "", "")
+_READ_CHARACTERS = 1000
+"""Only a FAQ entry's answer can be longer, and its beginning shows whether it fits."""
 
 
 class Reader:
@@ -21,10 +24,10 @@ class Reader:
 
     def draft(self, text: str, language: str, passages: Sequence[Passage]) -> Draft:
         """The passages come best first. Small talk shows on the first, and then the others are not read."""
-        utterance = self.spans.framer.utterance(text)
+        heard = self.spans.hear(text)
         found: list[tuple[float, Finding, Passage]] = []
-        for rank, passage in enumerate(passages or [_NOTHING]):
-            finding = self.spans.read(utterance, passage.heading, passage.text)
+        for rank, passage in enumerate(passages or [NO_PASSAGE]):
+            finding = self.spans.read(text, replace(passage, text=passage.text[:_READ_CHARACTERS]), heard)
             if rank == 0 and finding.is_small_talk():
                 return Draft("small_talk", self.wording.small_talk(finding, language))
             found.append((finding.score - _RANK_COST * rank, finding, passage))

@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from tonewire.models.bundle import ENCODER, TOKENIZER
 from tonewire.models.engines.engine import Floats, read_embeddings
 from tonewire.models.engines.graph import Graph
-from tonewire.models.replies.framing import PASSAGE, SPAN_TOKENS, UTTERANCE, Framer, Tokens, Window, embedded, stretches
+from tonewire.models.knowledge.passage import Passage
+from tonewire.models.replies.framing import PASSAGE, SPAN_TOKENS, UTTERANCE, Framer, Window, embedded, stretches
 from tonewire.models.replies.quoting import whole_words
-from tonewire.models.replies.stored import SPANS
+from tonewire.models.replies.stored import CHAT, SPANS
+
+NO_PASSAGE = Passage("", "", "")
 
 
 class Finding(NamedTuple):
@@ -36,22 +39,30 @@ class SpanReader:
     """Each window runs alone and unpadded, so a finding depends on nothing else that is read."""
 
     def __init__(self, content: Mapping[str, bytes], window_tokens: int, threads: int) -> None:
-        self.framer, self.window_tokens = Framer(content[TOKENIZER].decode()), window_tokens
+        self.framer, self._window_tokens = Framer(content[TOKENIZER].decode()), window_tokens
         self._table = read_embeddings(content)
         self._encoder, self._spans = Graph(content[ENCODER], threads), Graph(content[SPANS])
+        chat = {name.removeprefix(CHAT): data for name, data in content.items() if name.startswith(CHAT)}
+        self._chat = SpanReader(chat, window_tokens, threads=1) if chat else None
 
-    def read(self, utterance: Tokens, heading: str, text: str) -> Finding:
-        title, passage = self.framer.heading(heading), self.framer.tokens(text)
-        windows = (self.framer.window(utterance, title, each) for each in stretches(passage, self.window_tokens))
-        return max(map(self.look, windows), key=lambda finding: finding.score)
+    def hear(self, text: str) -> Finding | None:
+        """What the chat encoder makes of the utterance alone. None where one encoder does both jobs."""
+        return self._chat and self._chat.read(text, NO_PASSAGE, None)
 
-    def look(self, window: Window) -> Finding:
+    def read(self, text: str, passage: Passage, heard: Finding | None) -> Finding:
+        framer = self.framer
+        utterance, title, whole = framer.utterance(text), framer.heading(passage.heading), framer.tokens(passage.text)
+        windows = (framer.window(utterance, title, each) for each in stretches(whole, self._window_tokens))
+        return max((self.look(window, heard) for window in windows), key=lambda finding: finding.score)
+
+    def look(self, window: Window, heard: Finding | None) -> Finding:
         values: dict[str, NDArray[np.generic]] = {"tokens": embedded(self._table, window)[None]}
         values |= {"mask": np.ones_like(window.ids)[None], "parts": window.parts[None]}
         states = self._encoder.run(values)["states"]
         found = self._spans.run(values | {"states": states})
         features = np.concatenate([states[0], self._table[window.ids]], axis=1, dtype=np.float32)
-        small_talk, utterance = float(found["small_talk"][0]), features[window.parts == UTTERANCE]
+        small_talk = heard.small_talk if heard else float(found["small_talk"][0])
+        utterance = heard.utterance if heard else features[window.parts == UTTERANCE]
         if not window.passage.ids:
             return Finding(-np.inf, small_talk, 0, 0, utterance, features[:0])
         starts, ends = found["edges"][0, window.parts == PASSAGE].T

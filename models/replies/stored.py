@@ -10,7 +10,9 @@ from tonewire.models.replies.settings import ReplySettings
 
 SPANS = "spans.onnx"
 GENERATOR = "generator.onnx"
-_FILES = DESCRIPTION, TOKENIZER, EMBEDDINGS, ENCODER, SPANS, GENERATOR
+CHAT = "chat-"
+"""Leads the names of the chat encoder's files, in a reader that has one."""
+_OF_AN_ENCODER = TOKENIZER, EMBEDDINGS, ENCODER, SPANS
 _PREPARE = "`tonewire train --replies` prepares one"
 
 
@@ -56,5 +58,8 @@ def reader_folders(settings: ReplySettings, data_folder: Path) -> list[Path]:
 def load_reader(folder: Path) -> StoredReader:
     if not (folder / SPANS).is_file():
         raise InvalidBundle(f"{folder} is not a reader; {_PREPARE}")
-    mend = "copy the reader again"
-    return StoredReader(*checked_files(str(folder), lambda name: (folder / name).read_bytes(), mend, About, _FILES))
+    names = [DESCRIPTION, GENERATOR, *_OF_AN_ENCODER], [CHAT + name for name in _OF_AN_ENCODER]
+    found = checked_files(
+        str(folder), lambda name: (folder / name).read_bytes(), "copy the reader again", About, *names
+    )
+    return StoredReader(*found)

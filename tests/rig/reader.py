@@ -1,11 +1,10 @@
 """A tiny reader that has learnt a tiny help centre by heart."""
 
 import json
-from contextlib import nullcontext
 
 import filelock
 
-from tests.rig.command import write_lines
+from tests.rig.command import tonewire, write_lines
 
 DOCUMENTS = {
     "returns.md": ("Returns", "You can return shoes within 30 days. A label costs $4.99 for each parcel."),
@@ -45,7 +44,7 @@ def write_lessons(folder):
     return [squad, write_lines(folder / "chat.jsonl", chats * 4)]
 
 
-def write_encoder(folder, kind="Bert", **sizes):
+def write_encoder(folder, kind="Bert", head="", **sizes):
     import torch
     import transformers
     from tokenizers import BertWordPieceTokenizer
@@ -59,7 +58,7 @@ def write_encoder(folder, kind="Bert", **sizes):
     torch.manual_seed(0)
     sizes = sizes or {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 4, "intermediate_size": 64}
     config = getattr(transformers, f"{kind}Config")(vocab_size=len(words), **sizes)
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    getattr(transformers, f"AutoModel{head}").from_config(config).save_pretrained(folder)
     return str(folder)
 
 
@@ -67,13 +66,14 @@ def tiny_reader(shared):
     """Trained once for all the processes that share the folder."""
     with filelock.FileLock(shared / "reader.lock"):
         if not (out := shared / "readers" / "en-ko").exists():
-            from tonewire.training.replies.examples import read_utterances
-            from tonewire.training.replies.recipe import ReaderRecipe
-            from tonewire.training.replies.train import train_reader
-
-            recipe = ReaderRecipe(write_encoder(shared / "reader-encoder"), **RECIPE)
-            lessons = read_utterances(write_lessons(shared))
-            quietly = lambda stage: nullcontext(lambda done, total: None)  # noqa: E731
-            unseen = [lessons[-1]._replace(text="bye")]
-            train_reader(lessons, None, recipe, quietly, data_folder=shared, validation=unseen, device="cpu")
+            result = train(shared, "--data-dir", shared, "--encoder", write_encoder(shared / "reader-encoder"))
+            assert result.returncode == 0, result.stderr
     return out
+
+
+def train(folder, *options, **choices):
+    """By the command, on every lesson."""
+    lines = (f"{name} = {json.dumps(value)}\n" for name, value in (RECIPE | choices).items())
+    (recipe := folder / "reader.toml").write_text("".join(lines))
+    unseen = write_lines(folder / "unseen.jsonl", [{"text": "bye", "kind": "small talk"}])
+    return tonewire("train", "--replies", *write_lessons(folder), "--recipe", recipe, "--validation", unseen, *options)

@@ -4,11 +4,16 @@ import random
 
 import pytest
 import torch
+import transformers
+from tokenizers import Tokenizer
 
 from tests.rig.command import json_lines, tonewire, write_lines
-from tests.rig.reader import ANSWERS, DOCUMENTS, SMALL_TALK, UNANSWERED, write_encoder, write_lessons
+from tests.rig.reader import ANSWERS, DOCUMENTS, SMALL_TALK, UNANSWERED, train, write_encoder, write_lessons
+from tonewire.models.knowledge.passage import Passage
 from tonewire.models.replies.framing import PASSAGE, SPAN_TOKENS
+from tonewire.models.replies.reader import Reader
 from tonewire.models.replies.reading import SpanReader
+from tonewire.models.replies.stored import load_reader
 from tonewire.training.replies.builtin import LANGUAGES, written_utterances
 from tonewire.training.replies.examples import read_utterances
 from tonewire.training.replies.lessons import Planner
@@ -62,6 +67,26 @@ def test_evaluate_scores_a_reader_by_language(reader, tmp_path):
     assert scores["all"] == right | {"utterances": 36, "taken_for_small_talk": 0}
 
 
+def test_an_encoder_that_already_answers_keeps_its_skill_and_leaves_small_talk_to_another(tmp_path):
+    encoder = write_encoder(tmp_path / "answers", head="ForQuestionAnswering")
+    choices = {"chat_encoder": write_encoder(tmp_path / "chats"), "tuning_kept": 0, "min_steps": 30}
+
+    result = train(tmp_path, "--encoder", encoder, "--out", tmp_path / "out", **choices)
+
+    assert result.returncode == 0, result.stderr
+    reader, passage = Reader(load_reader(tmp_path / "out"), 1), Passage("a.md", "", DOCUMENTS["hours.md"][1])
+    assert [reader.spans.hear(text).is_small_talk() for text in (*SMALL_TALK, *ANSWERS)] == [True] * 3 + [False] * 5
+    pair = Tokenizer.from_file(f"{encoder}/tokenizer.json").encode("When?", passage.text)
+    stock = transformers.AutoModelForQuestionAnswering.from_pretrained(encoder)
+    found = stock(torch.tensor([pair.ids]), token_type_ids=torch.tensor([pair.type_ids]))
+    starts, ends = ((edge[0] - edge[0, 0])[pair.type_ids.index(1) : -1] for edge in found.to_tuple())
+    assert reader.spans.read("When?", passage, None).score == pytest.approx(best_score(starts, ends), abs=0.02)
+
+
+def best_score(starts, ends):
+    return (starts + ends.flip(0).cummax(0).values.flip(0)).max().item()
+
+
 def test_the_three_losses_are_the_papers():
     torch.manual_seed(0)
     edges, option = torch.randn(3, 50, 2), torch.randn(3)
@@ -91,9 +116,9 @@ def test_an_encoder_that_is_not_berts_kind_is_served_as_torch_runs_it(tmp_path):
 
     states, parts = network(windows)
     edges, small_talk = network.spans(states, (parts > 0).long(), parts)
-    for row, finding in enumerate(map(served.look, windows)):
+    for row, finding in enumerate(served.look(window, None) for window in windows):
         starts, ends = edges[row, parts[row] == PASSAGE].T
-        assert finding.score == pytest.approx((starts + ends.flip(0).cummax(0).values.flip(0)).max().item(), abs=0.05)
+        assert finding.score == pytest.approx(best_score(starts, ends), abs=0.05)
         assert finding.small_talk == pytest.approx(small_talk[row].item(), abs=0.05)
 
 

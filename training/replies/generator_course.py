@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from tonewire.models.networks.generator import Generator
+from tonewire.models.networks.generator import Generator, Widths
 from tonewire.models.replies.framing import SPAN_TOKENS, UTTERANCE_TOKENS
 from tonewire.models.replies.wording import REPLY_WORDS
 from tonewire.training.fit import Course
@@ -28,10 +28,10 @@ class Pair(NamedTuple):
 
 
 class GeneratorCourse(Course[list[Pair]]):
-    def __init__(self, pairs: Sequence[Pair], state_width: int, tokens: int) -> None:
+    def __init__(self, pairs: Sequence[Pair], widths: Sequence[Widths], tokens: int) -> None:
         super().__init__()
-        self._pairs, self._features = pairs, pairs[0].utterance.shape[1]
-        self.generator = Generator(state_width, self._features - state_width, tokens)
+        self._pairs, self._widths = pairs, widths
+        self.generator = Generator(widths, tokens)
 
     def groups(self, chance: random.Random) -> list[list[Pair]]:
         pairs = sorted(self._pairs, key=lambda pair: len(pair.utterance) + len(pair.span) + chance.uniform(0, 8))
@@ -55,8 +55,10 @@ class GeneratorCourse(Course[list[Pair]]):
 
     def export(self) -> bytes:
         example = {}
-        for name, length in ("utterance", UTTERANCE_TOKENS), ("span", SPAN_TOKENS):
-            example |= {name: torch.zeros(3, length, self._features), f"{name}_mask": torch.ones(3, length).long()}
+        for name, length, widths in zip(
+            ("utterance", "span"), (UTTERANCE_TOKENS, SPAN_TOKENS), self._widths, strict=True
+        ):
+            example |= {name: torch.zeros(3, length, sum(widths)), f"{name}_mask": torch.ones(3, length).long()}
         example["written"] = torch.zeros(3, REPLY_WORDS + 1).long()
         return serialise(trace(self.generator, example, ["next"], keep_names=False))
 

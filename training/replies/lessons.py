@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tonewire.models.knowledge.passage import Passage
 from tonewire.models.replies.framing import SPAN_TOKENS, Framer, Window
+from tonewire.models.replies.reading import NO_PASSAGE
 from tonewire.training.replies.examples import Utterance
 
 _ASTRAY_SHARE = 0.25
@@ -28,7 +29,7 @@ class Lesson(NamedTuple):
 
 
 class Planner:
-    """A step's cost goes by its tokens, so it crops passages to about `crop_tokens`."""
+    """A step's cost goes by its tokens, so it crops passages to about `crop_tokens`. With 0 it gives none."""
 
     def __init__(self, framer: Framer, utterances: Sequence[Utterance], crop_tokens: int) -> None:
         self._framer, self._crop = framer, crop_tokens
@@ -42,6 +43,8 @@ class Planner:
 
     def plan(self, utterance: Utterance, chance: random.Random) -> list[Lesson]:
         """The utterance's own lesson comes first."""
+        if not self._crop:
+            return [Lesson(utterance, NO_PASSAGE, 0, 0)]
         size = chance.randint(self._crop // 2, self._crop * 3 // 2)
         if not (passage := utterance.passage):
             # Requests get the same short stretches as small talk, or their length would give small talk away.

@@ -27,6 +27,12 @@ class Material(NamedTuple):
     def passages(self) -> list[Passage]:
         return [each.passage for each in self.reader if each.passage]
 
+    def for_chat(self) -> list[Utterance]:
+        """Each once, and no more questions than twice the small talk."""
+        distinct = list(dict.fromkeys(self.reader))
+        chats, questions = [e for e in distinct if e.small_talk], [e for e in distinct if not e.small_talk]
+        return chats + random.Random(0).sample(questions, min(len(questions), 2 * len(chats)))
+
 
 def gather(
     given: Sequence[Utterance], validation: Sequence[Utterance], languages: Sequence[str], recipe: ReaderRecipe

@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from tonewire.models.bundle import EMBEDDINGS, ENCODER, TOKENIZER
 from tonewire.models.encoder_graph import int8_graph
+from tonewire.models.networks.generator import Widths
 from tonewire.models.networks.reading import Spans
 from tonewire.models.networks.transformer import Transformer
 from tonewire.models.replies.framing import BESIDE_THE_WINDOW, PADDING, Framer, Window, embedded
@@ -41,7 +42,8 @@ class ReaderNetwork(nn.Module):
         if 0 < (most := getattr(config, "max_position_embeddings", 0)) < longest:
             raise TonewireError(f"{recipe.encoder} reads at most {most} tokens at once; lower `window_tokens`")
         self.spans = Spans(self.width)
-        if answers := any(name.endswith("QuestionAnswering") for name in config.architectures or []):
+        self.answers = answers = any(name.endswith("QuestionAnswering") for name in config.architectures or [])
+        if answers:
             whole = transformers.AutoModelForQuestionAnswering.from_pretrained(recipe.encoder, dtype=torch.float32)
             network = whole.base_model
             if hasattr(whole, "qa_outputs"):
@@ -56,6 +58,12 @@ class ReaderNetwork(nn.Module):
         self.rate = recipe.encoder_rate or (_TUNING_RATE if answers else _RATE_AT_UNIT_WIDTH / self.width)
         self._freeze_below(recipe.trained_layers or (_TUNED_LAYERS if answers else config.num_hidden_layers))
         self._edge_rate = self.rate if answers else recipe.head_rate
+        self._pretrained = {
+            n: each.detach().clone() for n, each in self.named_parameters() if answers and each.requires_grad
+        }
+
+    def widths(self) -> Widths:
+        return Widths(self.width, self.table.shape[1])
 
     def spells(self, language: str) -> bool:
         """Whether its vocabulary has that language's words, and not just its bytes or letters."""
@@ -80,6 +88,12 @@ class ReaderNetwork(nn.Module):
             {"params": [self.marks], "lr": _MARK_RATE},
             {"params": heads, "lr": head_rate},
         ]
+
+    @torch.no_grad()
+    def keep(self, share: float) -> None:
+        """Only a share of what tuning changed. That beats both all and none of it (WiSE-FT: Wortsman et al., 2022)."""
+        for name, before in self._pretrained.items():
+            self.get_parameter(name).lerp_(before, 1 - share)
 
     @torch.no_grad()
     def export(self, samples: Sequence[Window]) -> dict[str, bytes]:

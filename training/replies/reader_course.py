@@ -20,7 +20,9 @@ from tonewire.training.replies.network import ReaderNetwork
 Step = list[list[Lesson]]
 """Runs of like length, which need hardly any padding."""
 
-_RUN, _RUNS = 6, 4
+_WITH_PASSAGES, _WITHOUT = (6, 4), (16, 2)
+"""The lessons in a run, and the runs in a step."""
+_CALIBRATION_WINDOWS = 48
 _REPLY_BUCKETS = 512
 _REPLY_WEIGHT = 0.5
 
@@ -41,19 +43,21 @@ def reading_losses(edges: Tensor, small_talk: Tensor, spans: Tensor, is_small_ta
 
 
 class ReaderCourse(Course[Step]):
-    def __init__(self, network: ReaderNetwork, planner: Planner, utterances: Sequence[Utterance], rate: float) -> None:
+    def __init__(self, network: ReaderNetwork, utterances: Sequence[Utterance], crop_tokens: int, rate: float) -> None:
         super().__init__()
-        self.network, self._planner, self._utterances, self._rate = network, planner, utterances, rate
+        self.network, self._utterances, self._rate = network, utterances, rate
+        self.planner = Planner(network.framer, utterances, crop_tokens)
+        self._run, self._runs = _WITH_PASSAGES if crop_tokens else _WITHOUT
         # Left to the three losses, all small talk would come to look alike, and the generator could not tell it apart.
         self.replies = nn.Linear(network.width, _REPLY_BUCKETS)
 
     def groups(self, chance: random.Random) -> list[Step]:
-        lessons = list(chain.from_iterable(self._planner.plan(each, chance) for each in self._utterances))
+        lessons = list(chain.from_iterable(self.planner.plan(each, chance) for each in self._utterances))
         chance.shuffle(lessons)
-        lessons.sort(key=self._planner.length)
-        runs = [lessons[start : start + _RUN] for start in range(0, len(lessons), _RUN)]
+        lessons.sort(key=self.planner.length)
+        runs = [lessons[start : start + self._run] for start in range(0, len(lessons), self._run)]
         chance.shuffle(runs)
-        return [runs[start : start + _RUNS] for start in range(0, len(runs), _RUNS)]
+        return [runs[start : start + self._runs] for start in range(0, len(runs), self._runs)]
 
     def loss(self, group: Step, chance: random.Random) -> Tensor:
         return torch.cat([self._losses(run) for run in group]).mean()
@@ -64,8 +68,13 @@ class ReaderCourse(Course[Step]):
     def scores(self) -> dict[str, float]:
         return {}
 
+    def export(self) -> dict[str, bytes]:
+        chance = random.Random(0)
+        plans = (self.planner.plan(each, chance) for each in chance.choices(self._utterances, k=_CALIBRATION_WINDOWS))
+        return self.network.export([self.planner.window(lesson) for plan in plans for lesson in plan])
+
     def _losses(self, run: Sequence[Lesson]) -> Tensor:
-        windows = [self._planner.window(lesson) for lesson in run]
+        windows = [self.planner.window(lesson) for lesson in run]
         states, parts = self.network(windows)
         edges, small_talk = self.network.spans(states, (parts != PADDING).long(), parts)
         spans = [

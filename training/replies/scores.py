@@ -56,7 +56,7 @@ def judge(
     chance = random.Random(0)
     for each in utterances:
         passage = each.passage or chance.choice(passages)
-        finding = reader.read(reader.framer.utterance(each.text), passage.heading, passage.text)
+        finding = reader.read(each.text, passage, reader.hear(each.text))
         found = _units(passage.text[finding.start : finding.end], each.language)
         truths = [_units(passage.text[start:end], each.language) for start, end in each.answers]
         f1 = max((_f1(found, truth) for truth in truths), default=0)

@@ -10,8 +10,9 @@ import msgspec
 import torch
 
 from tonewire.models.bundle import CARD, DESCRIPTION
+from tonewire.models.networks.generator import Widths
 from tonewire.models.replies.reading import SpanReader
-from tonewire.models.replies.stored import GENERATOR, About, usual_place
+from tonewire.models.replies.stored import CHAT, GENERATOR, About, usual_place
 from tonewire.models.replies.wording import Vocabulary, Wording
 from tonewire.models.settings import Device
 from tonewire.training.fit import Run, choose_device, fit
@@ -30,8 +31,6 @@ from tonewire.training.workspace import open_workspace, require_free, staging, w
 
 log = logging.getLogger(__name__)
 
-_CALIBRATION_WINDOWS = 48
-
 
 def train_reader(
     given: Sequence[Utterance],
@@ -49,15 +48,26 @@ def train_reader(
     material = gather(given, validation, recipe.languages or list(filter(network.spells, LANGUAGES)), recipe)
     require_free(out := out or usual_place(data_folder) / "-".join(material.replies))
     log.info("learning to read %s from %d utterances, on %s", ", ".join(material.replies), len(material.reader), where)
-    planner, chance = Planner(network.framer, material.reader, recipe.crop_tokens), random.Random(recipe.seed)
+    # An encoder that is tuned to answer has lost the sense of an utterance as a whole, and tells small talk badly.
+    chat = ReaderNetwork(recipe.for_chat(material.replies)) if network.answers else None
+    taught = [each for each in material.reader if each.passage or not chat]
     fingerprint = hashlib.sha256(msgspec.msgpack.encode([recipe, material.reader, material.generator])).hexdigest()
     with open_workspace(out, fingerprint[:16]) as workspace:
         run = Run(recipe.for_the_loop(), where, workspace, progress)
-        fit("reader", ReaderCourse(network, planner, material.reader, recipe.head_rate), recipe.epochs, run)
-        drawn = chance.choices(material.reader, k=_CALIBRATION_WINDOWS)
-        files = network.export([planner.window(lesson) for each in drawn for lesson in planner.plan(each, chance)])
+        fit("reader", course := ReaderCourse(network, taught, recipe.crop_tokens, recipe.head_rate), recipe.epochs, run)
+        network.keep(recipe.tuning_kept)
+        files = course.export()
+        if chat:
+            fit(
+                "chat",
+                chatting := ReaderCourse(chat, material.for_chat(), 0, recipe.head_rate),
+                recipe.chat_epochs,
+                run,
+            )
+            files |= {CHAT + name: data for name, data in chatting.export().items()}
         reader = SpanReader(files, recipe.window_tokens, torch.get_num_threads())
-        files[GENERATOR] = _generator(reader, planner, material, network.width, recipe, run)
+        widths = (chat or network).widths(), network.widths()
+        files[GENERATOR] = _generator(reader, course.planner, material, widths, recipe, run)
         wording = Wording(files[GENERATOR], material.replies)
         judged = list(judge(reader, wording, shown("validating", material.validation, progress), material.passages()))
         about = About(material.replies, recipe.window_tokens, best_threshold(judged))
@@ -70,15 +80,16 @@ def train_reader(
 
 
 def _generator(
-    reader: SpanReader, planner: Planner, material: Material, width: int, recipe: ReaderRecipe, run: Run
+    reader: SpanReader, planner: Planner, material: Material, widths: Sequence[Widths], recipe: ReaderRecipe, run: Run
 ) -> bytes:
     pairs, chance, vocabulary = [], random.Random(recipe.seed), Vocabulary(material.replies)
     for each in shown("reading for the generator", material.generator, run.progress):
         for lesson in planner.plan(each, chance)[:1]:
-            finding = reader.look(planner.window(lesson))
-            features = finding.utterance, finding.span[: 0 if each.small_talk else None]
+            heard = reader.hear(each.text)
+            finding = heard if heard and each.small_talk else reader.look(planner.window(lesson), heard)
+            span = torch.zeros(0, sum(widths[1])) if each.small_talk else torch.from_numpy(finding.span)
             reply = torch.tensor(vocabulary.encode(each.language, each.small_talk, each.reply or ""))
-            pairs.append(Pair(torch.from_numpy(features[0]).half(), torch.from_numpy(features[1]).half(), reply))
+            pairs.append(Pair(torch.from_numpy(finding.utterance).half(), span.half(), reply))
     torch.manual_seed(recipe.seed)
-    fit("generator", course := GeneratorCourse(pairs, width, len(vocabulary.tokens)), recipe.generator_epochs, run)
+    fit("generator", course := GeneratorCourse(pairs, widths, len(vocabulary.tokens)), recipe.generator_epochs, run)
     return course.export()

@@ -15,7 +15,8 @@ from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition, errors
 
 POM = Path(__file__).with_name("pom.xml")
 JARS = Path(__file__).parents[2] / "build" / f"kafka-{sha256(POM.read_bytes()).hexdigest()[:8]}"
-JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-cp", f"{JARS}/*"]
+_THRIFT = "+UseSerialGC TieredStopAtLevel=1 -UsePerfData +UnlockDiagnosticVMOptions -BytecodeVerificationRemote"
+JAVA = ["java", "-Xms256m", "-Xmx512m", *(f"-XX:{flag}" for flag in _THRIFT.split()), "-cp", f"{JARS}/*"]
 
 PROPERTIES = """
 process.roles=broker,controller
@@ -28,6 +29,10 @@ auto.create.topics.enable=false
 group.initial.rebalance.delay.ms=0
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=6000
+metadata.max.idle.interval.ms=0
+log.cleaner.dedupe.buffer.size=2097152
+# Records with a fixed date would be deleted at the first check, half a minute after the start.
+log.retention.hours=876000
 offsets.topic.num.partitions=1
 offsets.topic.replication.factor=1
 transaction.state.log.num.partitions=1

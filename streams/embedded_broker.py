@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import confluent_kafka
 
-from tonewire.streams.settings import KafkaSettings
+from tonewire.streams.settings import AssistSettings, KafkaSettings
 
 
 class _MockSettings(KafkaSettings, frozen=True):
@@ -22,4 +22,5 @@ def embedded_broker() -> Iterator[KafkaSettings]:
     topic = KafkaSettings().topic
     with confluent_kafka.Producer({"test.mock.num.brokers": 1, "log_level": 0}) as host:
         (broker,) = host.list_topics(topic, timeout=10).brokers.values()  # Asking about a topic creates it.
+        host.list_topics(AssistSettings().draft_topic, timeout=10)
         yield _MockSettings(broker=f"{broker.host}:{broker.port}", topic=topic)

@@ -46,8 +46,8 @@ class Question(NamedTuple):
 def unanswered(visit: Visit) -> dict[str, Any]:
     chosen = asdict(visit.selection)
     limits = {"count": SAMPLED_TURNS, "each": _TURNS_EACH, "characters": _CHARACTERS}
-    (counted, running), sample = at_once(
-        lambda: (visit.database.rows("draft_kinds", _Kind, **chosen), last_running(visit.database)),
+    counted, sample = at_once(
+        lambda: visit.database.rows("draft_kinds", _Kind, **chosen),
         lambda: visit.database.rows("unanswered", _Asked, **limits, **chosen),
     )
     kinds = {row.kind: row for row in counted}
@@ -59,7 +59,7 @@ def unanswered(visit: Visit) -> dict[str, Any]:
         "kinds": {kind: kinds[kind].turns if kind in kinds else 0 for kind in DRAFT_KINDS},
         "estimated": estimated,
         "questions": questions[:_QUESTIONS],
-        "last_running": running,
+        "last_running": last_running(visit.database),
         "table": (
             {"question": each.examples[0].text, "conversations": each.conversations, "last": visit.local(each.last)}
             | {"example": each.examples[0].conversation_id}

@@ -1,6 +1,8 @@
 import re
+import time
 from contextlib import closing
 
+from tests.rig.broker import wait_until
 from tests.rig.command import tonewire, write_lines
 from tests.rig.service import Service
 from tests.rig.web import export, get
@@ -19,14 +21,15 @@ def test_the_demo_has_days_of_history_and_announces_and_explains_a_billing_incid
     assert not list(tmp_path.glob("tonewire-*"))
 
 
-def test_a_users_file_is_shown_at_its_own_times_until_ctrl_c(tmp_path):
-    rows = [{"text": "Where is my parcel?", "time": f"2024-0{month}-05T10:00:00Z"} for month in (1, 4)]
-    with closing(
-        Service(tmp_path / "log", "demo", write_lines(tmp_path / "old.jsonl", rows), dashboard_port=0)
-    ) as demo:
+def test_a_users_file_is_shown_at_its_own_times_with_suggested_replies_until_ctrl_c(tmp_path, reader, knowledge):
+    rows = [{"text": "When does the shop close?", "time": f"2024-0{month}-05T10:00:00Z"} for month in (1, 4)]
+    settings = {"dashboard_port": 0, "knowledge": knowledge, "data_dir": reader.parents[1]}
+    with closing(Service(tmp_path / "log", "demo", write_lines(tmp_path / "old.jsonl", rows), **settings)) as demo:
         demo.wait_for("stored all 2 turns")
         listed = export(demo.dashboard().replace("/?", "/conversations?"))
         assert [row["started"][:10] for row in listed] == ["2024-01-05", "2024-04-05"]
+        transcript = demo.dashboard().replace("/?", f"/conversation?id={listed[0]['conversation_id']}&")
+        wait_until(lambda: "<mark>at five</mark>" in get(transcript) or time.sleep(1), "its draft")
         assert demo.stop() == 0
 
 

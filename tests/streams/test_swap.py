@@ -36,11 +36,10 @@ def test_a_swap_rebuilds_open_conversations_and_tells_the_watchdog(labeller, kee
     new, log = Labeller(keener, device="cpu"), records(turns[:700])
     with closing(Delivery(labeller, store, 1000)) as delivery:
         deliver(delivery, log[:400])
-        asyncio.run(delivery.save())
+        asyncio.run(delivery.rest())
         deliver(delivery, log[400:600])  # Its snapshots are still due at the swap.
         delivery.swap(new)
-        delivery.rest()
-        asyncio.run(delivery.save())
+        asyncio.run(delivery.rest())
         signs = []
         monkeypatch.setattr(conversations, "BATCH_TURNS", 50)
         monkeypatch.setattr(delivery.conversations, "_on_work", lambda: signs.append(1))

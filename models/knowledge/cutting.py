@@ -13,10 +13,14 @@ MAX_PASSAGE_BYTES = 680
 _MAX_TITLE_CHARACTERS = 200
 
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
-_ABBREVIATIONS = "".join(rf"(?<!\b{word}\.)" for word in ["[A-Za-z]", "Mrs", "(?:Mr|Ms|Dr|St|No|vs)", r"\d", r"\d\d"])
+_SHORTENED = r"""[A-Za-z] \d \d\.\s\d\d Mr|Ms|Dr|St|No|vs Mrs|[Mm]ax|[Mm]in|[Ee]xt|[Tt]el|inc|exc
+    incl|excl|Sept [Aa]pprox Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec Mon|Tue|Wed|Thu|Fri|Sat|Sun"""
+_GOES_ON = "".join(rf"(?<!\b(?:{words})\.)" for words in _SHORTENED.split()) + r"(?!(?<=\d\.) \d)"
+SENTENCE_END = re.compile(rf"(?:(?<=[.!?]){_GOES_ON}|(?<=[.!?][\"”’)])) (?![a-z])|(?<=[。！？])")
+"""Not after an abbreviation, as in "$12 excl. VAT", nor inside the date "2026. 3. 15."."""
 # Best first. Each matches where the next piece starts.
 _CUTS = [
-    re.compile(rf"(?:(?<=[.!?]){_ABBREVIATIONS}|(?<=[.!?][\"”’)])) (?![a-z])|(?<=[。！？])"),
+    SENTENCE_END,
     re.compile(r"(?<=[.;]) "),
     re.compile(r"(?<=[,:]) "),
     re.compile(" "),

@@ -1,8 +1,10 @@
 """The FAQ list: a table of questions and answers, as docs/training.md defines it."""
 
+import re
 from pathlib import Path
 
 from tonewire.models.knowledge.cutting import tidy
+from tonewire.models.knowledge.page import RAISED
 from tonewire.models.knowledge.passage import Passage
 from tonewire.transcripts.errors import InvalidTurn, TonewireError
 from tonewire.transcripts.kinds import read_records
@@ -15,6 +17,8 @@ from tonewire.transcripts.values import as_text
 
 MAX_ANSWER_CHARACTERS = 5_000
 NO_FAQ_LIST = "it is no FAQ list; head its columns `question` and `answer`, or save it as a Markdown or HTML table"
+_STRUCK = re.compile(r"<(del|s|strike)(?: [^<>]*)?>.*?</\1>", re.I | re.S)
+_FOOTNOTE = re.compile(r"<sup(?: [^<>]*)?>.*?</sup>", re.I | re.S)
 
 
 def read_faq(path: Path, file: str) -> tuple[dict[Passage, list[str]], list[str]]:
@@ -62,4 +66,6 @@ def _row(record: object, mapping: FieldMap, place: str) -> Row:
 
 
 def _as_seen(answer: str) -> str:
+    """Losing only its tags, "<del>$6</del> $4<sup>1</sup>" would be "$6 $41"."""
+    answer = _FOOTNOTE.sub(lambda raised: plain(raised[0]).translate(RAISED), _STRUCK.sub("", answer))
     return "\n".join(filter(None, map(tidy, plain(answer).splitlines())))

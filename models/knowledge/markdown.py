@@ -33,10 +33,28 @@ def markdown_blocks(text: str) -> list[Block]:
     tokens = _MARKDOWN.parse(_DOTTED_YEAR.sub("\xa0", text))
     closed = _NEVER_CLOSED | {name.lower() for name in re.findall(r"</([\w-]+)", text)}
     for token in tokens:
+        _keep_stars_in_figures(token.children or [])
         for inline in token.children or ():
             _as_meant(inline, closed)
     page = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
     return titles + page_blocks(LexborHTMLParser(f"<body><main>{page}"))
+
+
+def _keep_stars_in_figures(tokens: list[Token]) -> None:
+    """To CommonMark the stars of "60*40*30 cm" and "*135*2#" are emphasis, which would leave other numbers."""
+    opened = []
+    for place, token in enumerate(tokens):
+        if token.type == "em_open":
+            opened.append(place)
+        elif token.type == "em_close":
+            pair = opened.pop(), place
+            if any(tokens[at + 1].content[:1].isdigit() for at in pair if _follows_a_word(tokens, at)):
+                for at in pair:
+                    tokens[at] = Token("text", "", 0, content=token.markup)
+
+
+def _follows_a_word(tokens: list[Token], at: int) -> bool:
+    return 0 < at < len(tokens) - 1 and tokens[at - 1].content[-1:].isalnum()
 
 
 def _as_meant(token: Token, closed: frozenset[str]) -> None:

@@ -13,7 +13,7 @@ _BLOCKS = re.compile(
     "p|div|section|article|main|header|footer|aside|blockquote|address|figure|figcaption|details|form|fieldset|legend"
     "|center|hr|ul|ol|li|dl|dd|pre|table|caption|tr|td|th"
 )
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _TYPED_BULLET = re.compile(r"^[•·▪◦●]\s*")
 
 
@@ -39,7 +39,7 @@ class _Walk:
         if tag == "-text":
             self._words.append(node.text_content or "")
         elif tag == "sup":  # Or a footnote would make "$91" of "$9".
-            self._words.append(_text_inside(node).translate(_RAISED))
+            self._words.append(_text_inside(node).translate(RAISED))
         elif tag == "br":
             self.end_line()
         elif tag in _LEVELS or (tag == "button" and "aria-expanded" in node.attrs):
@@ -94,15 +94,17 @@ def _cells(table: LexborNode) -> list[list[Cell]]:
     """Nothing for a table that only lays out the page."""
     if table.attrs.get("role") == "presentation" or table.css_first("td :is(table, h1, h2, h3)"):
         return []
-    rows = [[_cell(node) for node in row.iter() if node.tag in ("td", "th")] for row in table.css("tr")]
+    rows = [
+        [_cell(node, first=number == 0) for node in row.iter() if node.tag in ("td", "th")]
+        for number, row in enumerate(table.css("tr"))
+    ]
     return rows if any(len(row) > 1 for row in rows) else []
 
 
-def _cell(node: LexborNode) -> Cell:
-    text = _text_inside(node, " / ")
-    row = node.parent
-    group = row.parent if row else None
-    first = row is not None and group is not None and row == next(group.iter())
+def _cell(node: LexborNode, first: bool) -> Cell:
+    """One that shows only a picture, such as a tick or a cross, says what the picture's `alt` does."""
+    text = _text_inside(node, " / ") or tidy(" ".join(image.attrs.sget("alt") for image in node.css("img")))
+    group = node.parent.parent if node.parent else None
     bold = first and (strong := node.css_first("b, strong")) is not None and tidy(strong.text()) == text
     spans = (node.attrs.sget(name).strip() for name in ("colspan", "rowspan"))
     names = node.tag == "th" or bold or (group is not None and group.tag == "thead")

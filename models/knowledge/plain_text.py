@@ -44,11 +44,15 @@ def _heading(lines: Sequence[str], level: int) -> Heading | None:
 
 
 def _table(lines: Sequence[str]) -> list[Line]:
-    """Rows of cells between bars, or between tabs as a spreadsheet pastes them. The first names the columns."""
+    """Rows of cells between bars, or between tabs as a spreadsheet pastes them. The first may name the columns."""
+    if any(_BULLET.fullmatch(line[: line.find("\t") + 1]) for line in lines):  # A list, as Word pastes it.
+        return []
     rows = [re.split(r"[|\t]", line.strip("|")) for line in lines if not _TABLE_RULE.fullmatch(line)]
     if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
         return []
-    header = not any(map(str.isdigit, "".join(rows[0]))) or any(map(_TABLE_RULE.fullmatch, lines[1:2]))
+    # Two columns need no names, and "Monday, Closed" would pass for them.
+    wordy = len(rows[0]) > 2 and not any(map(str.isdigit, "".join(rows[0])))
+    header = wordy or any(map(_TABLE_RULE.fullmatch, lines[1:2]))
     cells = [[Cell(text.strip(), header and row is rows[0]) for text in row] for row in rows]
     return [Line(line, listed=True) for line in row_lines(cells)]
 

@@ -1,7 +1,7 @@
 """A table's rows as lines that can be understood alone: "Plan: Basic; Price: $9 a month"."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 _MAX_COLUMNS = 100
@@ -17,17 +17,27 @@ class Cell(NamedTuple):
 
 def row_lines(table: Sequence[Sequence[Cell]]) -> Iterator[str]:
     grid = list(_spread(table))
-    header = list(takewhile(_is_header, grid[:-1]))
-    columns = zip_longest(*([cell.text for cell in row] for row in header), fillvalue="")
-    names = [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
-    for row in grid[len(header) :]:
-        if len(row) > 1 and row[0].columns >= len(row):  # A note across the whole table.
+    names: list[str] = []
+    section, in_header = "", False
+    for row in grid:
+        across, more = len(row) > 1 and row[0].columns >= len(row), row is not grid[-1]
+        if across and more and row[0].names:  # A title, which holds until the next.
+            section, in_header = row[0].text, False
+        elif across:  # A note.
             yield row[0].text
-        elif not any(names) and len(row) == 2 and row[0].text and row[1].text:
-            yield _named(row[0].text, row[1].text)
+        elif more and _is_header(row) and (in_header or not names or section):
+            pairs = zip_longest(names if in_header else [], (cell.text for cell in row), fillvalue="")
+            names = [top if f" {top}".endswith(f" {own}") else f"{top} {own}".strip() for top, own in pairs]
+            in_header = True
         else:
-            pairs = zip_longest(names, (cell.text for cell in row), fillvalue="")
-            yield "; ".join(_named(name, text) for name, text in pairs if text)
+            in_header = False
+            yield "; ".join(filter(None, [section, *_values(names, row)]))
+
+
+def _values(names: Sequence[str], row: Sequence[Cell]) -> list[str]:
+    if not any(names) and len(row) == 2 and row[0].text and row[1].text:
+        return [_named(row[0].text, row[1].text)]
+    return [_named(name, text) for name, text in zip_longest(names, (cell.text for cell in row), fillvalue="") if text]
 
 
 def _is_header(row: Sequence[Cell]) -> bool:

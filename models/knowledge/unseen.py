@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 CONTENT = ":is(main, [role=main]):not([hidden])"
 _NEVER_READ = """script, style, template, noscript, iframe, object, svg, canvas, video, audio, select, textarea, rt,
-    del, s, strike, [style*="line-through" i], dialog, nav, [role=navigation], [role=search], [role=dialog],
+    del, s, strike, [class*=line-through], dialog, nav, [role=navigation], [role=search], [role=dialog],
     [role=alertdialog], [role=menu], [role=contentinfo], [role=complementary], [class*=breadcrumb], .navbar, .nav,
     .menu, .sidebar, .toc, #nav, #menu, #sidebar, #toc, #footer, .skip-link, .skip-navigation, .headerlink, .hash-link,
     [class*=cookie-banner], [id*=cookie-banner], [class*=cookie-consent], #onetrust-consent-sdk, #comments, .comments,
@@ -14,7 +14,7 @@ _NEVER_READ = """script, style, template, noscript, iframe, object, svg, canvas,
 """Code, text that was struck out, navigation, and what help centres put around an article, such as users' comments."""
 _HIDDEN = """[hidden], [aria-hidden=true], .sr-only, .visually-hidden, .visibility-hidden, .hidden:not([class*=":"]),
     .d-none:not([class*=d-sm-], [class*=d-md-], [class*=d-lg-])"""
-_HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|line-through)", re.I)
 _SHOWING = re.compile(r"(?<![\w-])(?:display\s*+:\s*+(?!none)|visibility\s*:\s*visible)", re.I)
 _STYLE_PARTS = re.compile(r"([^{}]*+)([{}]|$)")
 _SIMPLE_SELECTOR = re.compile(r"[a-z]*([.#][A-Za-z_][\w-]*)", re.A)
@@ -43,7 +43,7 @@ def remove_unseen(page: LexborHTMLParser) -> None:
 
 
 def _hidden_by_styles(page: LexborHTMLParser) -> list[str]:
-    """Classes and ids that the page's own style sheets hide, and that no rule shows on a click or a wider screen."""
+    """Classes and ids that the page's own style sheets hide or strike out, and that no other rule shows."""
     hiding: list[re.Match[str]] = []
     shown: set[str] = set()
     for sheet in page.css("style:not([media=print])"):
@@ -52,7 +52,7 @@ def _hidden_by_styles(page: LexborHTMLParser) -> list[str]:
             if brace == "{":
                 inside.append(text)
             elif inside and (selectors := inside.pop()):
-                if _SHOWING.search(text):
+                if _SHOWING.search(text) and not _HIDING.search(text):
                     shown.update(re.findall(r"[.#][\w-]+", selectors))
                 elif not inside and _HIDING.search(text):
                     hiding += filter(None, (_SIMPLE_SELECTOR.fullmatch(each.strip()) for each in selectors.split(",")))

@@ -139,6 +139,34 @@ def test_each_row_of_a_table_names_its_values():
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "lines"),
+    [
+        ("a.md", "Up to 60*40*30 cm. Dial *135*2#.", ["Up to 60*40*30 cm. Dial *135*2#."]),
+        ("a.md", "*Only* 2 of *30*, or *5*개", ["Only 2 of 30, or 5개"]),
+        ("a.md", "Plan|Fee\n-|-\n**Basic**|**$9**\nPlus|$15", ["Plan: Basic; Fee: $9", "Plan: Plus; Fee: $15"]),
+        ("a.txt", "Monday\tClosed\nTuesday\t9 to 5", ["Monday: Closed", "Tuesday: 9 to 5"]),
+        ("a.txt", "•\tPerfume\n•\tKnives\n\n1.\tUnplug it\n2.\tWait", ["Perfume", "Knives", "Unplug it", "Wait"]),
+        ("a.html", "<style>.c3{display:inline;text-decoration:line-through}</style><i class=c3>$8</i> $5", ["$5"]),
+        ("a.html", '<i class=line-through>$9</i> <i style="text-decoration: line-through">$8</i> $5', ["$5"]),
+        ("a.html", "<table><tr><td>Hotspot<td><img alt=No><tr><td>Calls<td><img>", ["Hotspot: No", "Calls"]),
+        (
+            "a.html",
+            "<table><tr><th>Use<th>Rate<tr><th colspan=2>Europe<tr><td>Calls<td>$1<tr><th colspan=2>Asia"
+            "<tr><td>Calls<td>$2<tr><th colspan=2>At sea<tr><th>Use<th>Deposit<tr><td>Data<td>$50</table>",
+            ["Europe; Use: Calls; Rate: $1", "Asia; Use: Calls; Rate: $2", "At sea; Use: Data; Deposit: $50"],
+        ),
+    ],
+)
+def test_layout_changes_no_fact(name, text, lines):
+    assert read(name, text) == [("a", *lines)]
+
+
+def test_a_faq_answer_in_html_keeps_its_figures(tmp_path):
+    known = knowledge(tmp_path, {"faq.csv": "question,answer\nAny fee?,<p>It is <del>$6</del> $4<sup>1</sup>.</p>"})
+    assert known.entry("Any fee?").text == "It is $4¹."
+
+
 def test_text_is_unwrapped_but_short_lines_stay_apart():
     text = """Visiting us
 ===========
@@ -153,8 +181,8 @@ OPENING HOURS
 Monday to Friday 9 to 5
 Saturday 10 to 2
 
-Size\tFee
-Small\t$2
+Size\tFee\tBy
+Small\t$2\tpost
 
 ■ 환불
 - 7일 이내
@@ -166,7 +194,12 @@ Small\t$2
             "Bring the receipt, or the order number from the email that we sent you.",
             "Park behind the shop",
         ),
-        ("Visiting us > OPENING HOURS", "Monday to Friday 9 to 5", "Saturday 10 to 2", "Size: Small; Fee: $2"),
+        (
+            "Visiting us > OPENING HOURS",
+            "Monday to Friday 9 to 5",
+            "Saturday 10 to 2",
+            "Size: Small; Fee: $2; By: post",
+        ),
         ("Visiting us > 환불", "7일 이내"),
     ]
 

@@ -2,7 +2,10 @@
 
 import logging
 import os
+import unicodedata
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from tonewire.models.knowledge.folder import Knowledge
 from tonewire.models.labeller import Labeller
@@ -36,6 +39,7 @@ class Drafter:
 
     def draft(self, turn: Turn, labeller: Labeller) -> Draft:
         """For a customer's turn, already redacted. `labeller` matches its bundle's FAQ. Blocks for up to a second."""
+        turn = replace(turn, text=unicodedata.normalize("NFC", turn.text))  # As documents are; macOS may not.
         if entry := self.knowledge.entry(turn.text):
             return faq_draft(entry)
         if faq := labeller.description.faq:

@@ -1,4 +1,5 @@
 import shutil
+import unicodedata
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,7 @@ from tonewire.models.languages import likely_language
 from tonewire.models.replies.draft import Draft, Source
 from tonewire.models.replies.drafter import Drafter
 from tonewire.models.replies.framing import SPAN_TOKENS, Tokens, stretches
-from tonewire.models.replies.quoting import sentence_around, whole_words
+from tonewire.models.replies.quoting import sentence_around, stands_alone, whole_words
 from tonewire.models.replies.settings import ReplySettings
 from tonewire.transcripts import Turn
 from tonewire.transcripts.errors import TonewireError
@@ -44,6 +45,10 @@ def test_whatever_is_asked_a_draft_holds_only_taught_words_and_its_sources(draft
         assert any(draft.reply.removeprefix(a).removesuffix(z) in draft.source.passage for a, z in fitting)
     else:
         assert draft.reply in (None, *SMALL_TALK.values()) and draft.source is None
+
+
+def test_hangul_spelt_letter_by_letter_gets_the_same_draft(drafter, labeller):
+    assert drafter.draft(asked(unicodedata.normalize("NFD", "배송비는 얼마인가요?")), labeller).span == "3,000원"
 
 
 def test_the_question_at_the_end_of_a_long_turn_is_what_is_read(drafter):
@@ -105,6 +110,8 @@ def test_a_missing_or_damaged_reader_and_missing_documents_are_clear_errors(read
         ("Take 15% off, or more.", "15% off, ", "15% off"),
         ("Delivery takes 3-5 days.", "5 days", "3-5 days"),
         ("The fee is non-refundable.", "refundable", "non-refundable"),
+        ("Keep it at -18°C.", "18°C", "-18°C"),
+        ("It is for non-EU orders.", "EU orders", "non-EU orders"),
         ("배송비는 3,000원입니다.", "000원입니다.", "3,000원"),
         ("서울에서 보냅니다.", "서울", "서울"),
     ],
@@ -118,13 +125,45 @@ def test_a_span_never_cuts_a_number_or_word(text, found, span):
     ("text", "sentence"),
     [
         ("Hello. We close at 5 p.m. Monday to HERE. Bye.", "We close at 5 p.m. Monday to HERE."),
-        ("First line\nHERE costs $4.99, e.g. by post\nLast line", "HERE costs $4.99, e.g. by post"),
+        ("First line.\nHERE costs $4.99, e.g. by post.\nLast line.", "HERE costs $4.99, e.g. by post."),
+        ("Hi. HERE is $12 excl. VAT from Jan. 5 on. Bye.", "HERE is $12 excl. VAT from Jan. 5 on."),
+        ("끝. 2026. 3. 15. 부터 HERE입니다. 끝.", "2026. 3. 15. 부터 HERE입니다."),
+        ("Hi. Never returned:\nSocks\nHERE\nRefunds take a week.", "Never returned:\nSocks\nHERE"),
+        ("Never returned:\nSocks\nHats\nHERE takes a week. Bye.", "HERE takes a week."),
+        ("Never:\nsocks;\nhats; or\nHERE.\nBye.", "Never:\nsocks;\nhats; or\nHERE."),
+        ("Never:\nSocks\nHERE, unless torn.\nHats\nBye.", "Never:\nSocks\nHERE, unless torn.\nHats"),
+        ("Hi. Do not:\nWash it.\nIron HERE.", "Do not:\nWash it.\nIron HERE."),
+        ("Hi. We never ship these.\nKnives\nHERE\nBye.", "We never ship these.\nKnives\nHERE"),
+        ("다음은 반품이 안 됩니다\n속옷\nHERE\n환불은 됩니다", "다음은 반품이 안 됩니다\n속옷\nHERE"),
+        ("Plan: A; Fee: $9\nPlan: B; Note: Slow. HERE\nPlan: C; Fee: $1", "Plan: B; Note: Slow. HERE"),
+        ("Hi.\nIs HERE free?\nOnly by post. Bye.", "Is HERE free?\nOnly by post."),
+        ("Hi. HERE is free. However, not abroad. Bye.", "HERE is free. However, not abroad."),
         ("Intro. Bring HERE:\nA passport\nA bill", "Bring HERE:\nA passport\nA bill"),
-        ("무료입니다. 단, HERE는 제외됩니다. 끝.", "단, HERE는 제외됩니다."),
+        ("무료입니다. 단, HERE는 제외됩니다. 끝.", "무료입니다. 단, HERE는 제외됩니다."),
     ],
 )
 def test_a_quoted_sentence_is_whole(text, sentence):
     assert sentence_around(text, text.index("HERE"), text.index("HERE") + 4) == sentence
+
+
+@pytest.mark.parametrize(
+    ("text", "span", "alone"),
+    [
+        ("We do not ship abroad. A label costs $4.99. It takes 2 days.", "$4.99", True),
+        ("Refunds take up to 10 days.", "up to 10 days", True),
+        ("배송비는 3,000원입니다.", "3,000원", True),
+        ("Refunds take up to 10 days.", "10 days", False),
+        ("We don't deliver on Sundays.", "Sundays", False),
+        ("Fitting takes 2 to 5 days.", "5 days", False),
+        ("Express costs $12 excl. VAT.", "$12", False),
+        ("Plan: Basic; Price: $9", "$9", False),
+        ("Closed on:\nSundays\nMondays", "Sundays", False),
+        ("배송비는 1만 5천 원입니다.", "5천 원", False),
+        ("일요일에는 배송하지 않습니다.", "일요일", False),
+    ],
+)
+def test_a_span_is_given_alone_only_if_its_sentence_does_not_qualify_it(text, span, alone):
+    assert stands_alone(text, text.index(span), text.index(span) + len(span)) == alone
 
 
 @given(st.integers(0, 900), st.integers(2 * SPAN_TOKENS, 400))

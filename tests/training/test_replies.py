@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import unicodedata
 
 import pytest
 import torch
@@ -160,9 +161,20 @@ def test_squad_files_are_read_zipped_or_with_a_mark_and_a_stale_offset(tmp_path)
     assert [(each.text, each.answers) for each in found] == [("When? I am [EMAIL]", ((17, 21),))] * 2
 
 
+def test_chat_pairs_are_read_with_capitals_in_the_header_and_hangul_letter_by_letter(tmp_path):
+    table = "Text,Reply,Kind\n안녕하세요,반갑습니다.,Small-talk\nMy parcel is late,,Question\n"
+    (tmp_path / "a.csv").write_text(unicodedata.normalize("NFD", table), encoding="utf-8")
+
+    found = [(each.text, each.language, each.small_talk, each.reply) for each in read_utterances([tmp_path / "a.csv"])]
+
+    assert found == [("안녕하세요", "ko", True, "반갑습니다."), ("My parcel is late", "en", False, None)]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
+        ("a.json", squad().replace('"answers"', '"answer"'), "has no `answers`"),
+        ("a.jsonl", '{"question": "When?", "context": "At nine."}', "SQuAD's nested format"),
         ("a.json", squad(answer="ten"), "the answer to 'When.' is not in its paragraph"),
         ("a.json", squad(reply="At nine."), "needs {span} or {sentence}"),
         ("a.json", squad()[:-9], "not in SQuAD's format"),

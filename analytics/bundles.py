@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 
 from tonewire.analytics.database import Database
+from tonewire.analytics.deletion import holds
 from tonewire.models.bundle import (
     CARD,
     MANIFEST,
@@ -55,13 +56,14 @@ def add_bundle(
     """Changes no label. Safe to repeat, which also mends a damaged copy. `compared_with` is the gate's other bundle."""
     manifest = manifest_of(bundle.content)
     for name, sha256 in manifest.sha256.items():
-        if hashlib.sha256(_read_file(database, sha256)).hexdigest() != sha256:
-            content = memoryview(bundle.content[name])
-            parts = enumerate(content[start : start + _PART_BYTES] for start in range(0, len(content), _PART_BYTES))
-            database.insert("bundle_file_rows", ({"sha256": sha256, "part": n, "content": part} for n, part in parts))
+        if hashlib.sha256(read_file(database, sha256)).hexdigest() != sha256:
+            write_file(database, sha256, bundle.content[name])
     row = {"bundle": manifest.id, "manifest": msgspec.json.encode(manifest).decode(), "card": bundle.card}
     verdict = {"gate": gate, "compared_with": compared_with, "note": note}
     database.insert("bundle_rows", [row | verdict | {"author": author or this_user()}])
+    for name, sha256 in manifest.sha256.items():  # Until that row, pruning could not know that they are needed.
+        if not holds(database, "bundle_file_rows", "of_bundle_files", files=[sha256]):
+            write_file(database, sha256, bundle.content[name])
 
 
 def read_bundles(database: Database) -> dict[str, Added]:
@@ -82,7 +84,7 @@ def fetch_bundle(database: Database, name: str) -> Bundle:
     def read(file: str) -> bytes:
         if file == MANIFEST:
             return manifest
-        return _read_file(database, msgspec.json.decode(manifest, type=Manifest).sha256.get(file, ""))
+        return read_file(database, msgspec.json.decode(manifest, type=Manifest).sha256.get(file, ""))
 
     mend = "`tonewire bundles add` its folder again, or roll back"
     return checked_bundle(f"stored bundle {name}", read, found[0]["card"], mend)
@@ -118,7 +120,13 @@ def this_user() -> str:
     return f"{user}@{socket.gethostname()}"
 
 
-def _read_file(database: Database, sha256: str) -> bytes:
+def write_file(database: Database, sha256: str, content: bytes) -> None:
+    whole = memoryview(content)
+    parts = enumerate(whole[start : start + _PART_BYTES] for start in range(0, len(whole), _PART_BYTES))
+    database.insert("bundle_file_rows", ({"sha256": sha256, "part": n, "content": part} for n, part in parts))
+
+
+def read_file(database: Database, sha256: str) -> bytes:
     """Empty if it is missing or cannot be decoded."""
     try:
         return b"".join(part.content for part in database.rows("bundle_file", _Part, sha256=sha256))

@@ -96,7 +96,7 @@ def promote_bundle(
     tried_labeller(bundle, models)
     if first:  # Its folder may go, and an upgrade may bring another starter.
         add_bundle(database, first, author=author)
-    return _append(database, len(history) + 1, "force" if objection else "promote", name, live, reason, author)
+    return _append(database, len(history) + 1, "force" if objection else "promote", bundle, live, reason, author)
 
 
 def roll_back(database: Database, models: ModelSettings, *, reason: str = "", author: str = "") -> Promotion:
@@ -106,8 +106,8 @@ def roll_back(database: Database, models: ModelSettings, *, reason: str = "", au
         raise TonewireError(f"{database.name} has no promotion to roll back; see `tonewire bundles history`")
     if line[1] not in read_bundles(database):
         raise TonewireError(f"{line[1]} came before, but was removed; promote one that `tonewire bundles` lists")
-    tried_labeller(fetch_bundle(database, line[1]), models)
-    return _append(database, len(history) + 1, "rollback", line[1], line[0], reason, author)
+    tried_labeller(bundle := fetch_bundle(database, line[1]), models)
+    return _append(database, len(history) + 1, "rollback", bundle, line[0], reason, author)
 
 
 def lineage(history: Sequence[Promotion]) -> list[str]:
@@ -123,10 +123,12 @@ def _was_live(name: str, history: Sequence[Promotion]) -> bool:
 
 
 def _append(
-    database: Database, number: int, action: Action, bundle: str, previous: str, reason: str, author: str
+    database: Database, number: int, action: Action, bundle: Bundle, previous: str, reason: str, author: str
 ) -> Promotion:
-    row = {"number": number, "action": action, "bundle": bundle, "previous": previous, "reason": reason}
+    row = {"number": number, "action": action, "bundle": bundle.id, "previous": previous, "reason": reason}
     database.insert("promotion_rows", [row | {"author": author or this_user()}])
-    if (counted := read_promotions(database)[number - 1]).bundle != bundle:
-        raise Overtaken(f"{counted.author} made {counted.bundle} live at the same moment, so {bundle} is not")
+    if (counted := read_promotions(database)[number - 1]).bundle != bundle.id:
+        raise Overtaken(f"{counted.author} made {counted.bundle} live at the same moment, so {bundle.id} is not")
+    if bundle.id not in read_bundles(database):  # It was removed during its trial.
+        add_bundle(database, bundle, author=author)
     return counted

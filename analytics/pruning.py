@@ -1,11 +1,11 @@
 """Deleting stored bundles that nothing needs. The history and the labels keep their ids."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 
 import msgspec
 
-from tonewire.analytics.bundles import read_bundles, read_workers
+from tonewire.analytics.bundles import read_bundles, read_file, read_workers, write_file
 from tonewire.analytics.database import Database
 from tonewire.analytics.deletion import delete
 from tonewire.analytics.promotions import lineage, read_promotions
@@ -31,11 +31,11 @@ def remove_bundles(database: Database, names: Collection[str]) -> None:
     _delete(database, names)
 
 
-def prune_refreshed(database: Database) -> None:
+def prune_refreshed(database: Database, sparing: str = "") -> None:
     """Of the bundles that refreshes made, the newest stay, and those that some rollbacks in a row would lead to."""
     made = [name for name, each in read_bundles(database).items() if each.note.startswith(REFRESHED)]
     try:
-        if old := sorted(set(made[:-_KEPT]) - _needed(database, rollbacks=_KEPT).keys()):
+        if old := sorted(set(made[:-_KEPT]) - {sparing} - _needed(database, rollbacks=_KEPT).keys()):
             _delete(database, old)
             log.info("removed the old bundles %s", ", ".join(old))
     except TonewireError as error:
@@ -53,10 +53,25 @@ def _needed(database: Database, rollbacks: int) -> dict[str, str]:
 
 
 def _delete(database: Database, names: Collection[str]) -> None:
-    """Files first, so that doing it again finishes what was cut short."""
-    theirs, others = set[str](), set[str]()
-    for row in database.rows("bundle_manifests", dict[str, str]):
-        files = msgspec.json.decode(row["manifest"], type=Manifest).sha256.values()
-        (theirs if row["bundle"] in names else others).update(files)
-    delete(database, "bundle_file_rows", "of_bundle_files", files=sorted(theirs - others))
+    """Files first, so that doing it again finishes what was cut short.
+
+    There is no lock. This puts back what came to be needed while it ran, and adding and promoting put back what they
+    find gone once their own row is written. Whichever ends last sees the other.
+    """
+    rows = [
+        row | {"bundle": name}
+        for name in names
+        for row in database.rows("bundle_manifest", dict[str, str], bundle=name)
+    ]
+    others = (row for row in database.rows("bundle_manifests", dict[str, str]) if row["bundle"] not in names)
+    files = {sha256: read_file(database, sha256) for sha256 in _files(rows) - _files(others)}
+    delete(database, "bundle_file_rows", "of_bundle_files", files=sorted(files))
     delete(database, "bundle_rows", "of_bundles", bundles=sorted(names))
+    needed = _needed(database, rollbacks=1)
+    database.insert("bundle_rows", (row for row in rows if row["bundle"] in needed))
+    for sha256 in files.keys() & _files(database.rows("bundle_manifests", dict[str, str])):
+        write_file(database, sha256, files[sha256])
+
+
+def _files(rows: Iterable[Mapping[str, str]]) -> set[str]:
+    return {sha256 for row in rows for sha256 in msgspec.json.decode(row["manifest"], type=Manifest).sha256.values()}

@@ -78,7 +78,7 @@ def export(
     name: Annotated[str, typer.Argument(help="An id that `tonewire bundles` lists, or `live`.")],
     folder: Annotated[Path, typer.Argument(help="New or empty.")],
 ) -> None:
-    """Write a stored bundle to a folder, for `label`, `evaluate`, `train --base` or another database."""
+    """Write a stored bundle to a folder, for `label`, `evaluate`, `train --from` or another database."""
     from tonewire.analytics.bundles import export_bundle, fetch_bundle
     from tonewire.analytics.database import Database
     from tonewire.analytics.promotions import live_bundle

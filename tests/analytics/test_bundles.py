@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tests.rig.bundles import damage, with_threshold
 from tests.rig.command import json_lines, tonewire
 from tests.rig.database import ask
-from tonewire.analytics import promotions, pruning
+from tonewire.analytics import bundles, promotions, pruning
 from tonewire.analytics.alerts.bundle_fault import BundleAlarm
 from tonewire.analytics.alerts.receivers import Receiver
 from tonewire.analytics.bundles import add_bundle, export_bundle, fetch_bundle, read_bundles
@@ -145,6 +145,8 @@ def test_old_refreshes_are_deleted_but_nothing_that_is_needed_or_shared(store, h
     for name in old, previous, live:
         promote_bundle(database, name, setting)
     database.insert("worker_rows", [{"worker": "w", "bundle": served}])
+    pruning.prune_refreshed(database, sparing=old)
+    assert old in read_bundles(database)
     pruning.prune_refreshed(database)
     assert list(read_bundles(database)) == [first, previous, live, served, newest]
     for name, reason in (live, "is live"), (previous, "rollback leads"), (served, "served by w"), (old, "no bundle"):
@@ -156,6 +158,40 @@ def test_old_refreshes_are_deleted_but_nothing_that_is_needed_or_shared(store, h
     assert roll_back(database, MODELS).bundle == previous
     with pytest.raises(TonewireError, match=f"{old} came before, but was removed"):
         roll_back(database, MODELS)
+
+
+@pytest.mark.parametrize("inner", ["removal", "use"])
+@pytest.mark.parametrize("use", ["promote", "add"])
+def test_a_removal_at_the_same_moment_takes_nothing_that_is_promoted_or_added(store, hollow, monkeypatch, use, inner):
+    database, (doomed, _) = store.database, hollow()
+    bundle = fetch_bundle(database, doomed)
+    if use == "add":  # Another, which shares every file but one.
+        bundle = replace(bundle, content=bundle.content | {CONTEXT: b"its own"})
+    else:
+        promote_bundle(database, *hollow())
+
+    def remove():
+        pruning.remove_bundles(database, [doomed])
+
+    def make_use():
+        add_bundle(database, bundle) if use == "add" else promote_bundle(database, doomed, MODELS)
+
+    def interrupt(module, name, other):
+        def both(*given, **named):
+            monkeypatch.setattr(module, name, usual)
+            other()
+            return usual(*given, **named)
+
+        usual = getattr(module, name)
+        monkeypatch.setattr(module, name, both)
+
+    if inner == "use":
+        interrupt(pruning, "delete", make_use)
+        remove()
+    else:
+        interrupt(bundles if use == "add" else promotions, "this_user", remove)  # Just before its row is written.
+        make_use()
+    assert fetch_bundle(database, manifest_of(bundle.content).id).content == bundle.content
 
 
 def test_the_commands_store_labels_by_the_promoted_bundle_and_export_the_starter(store, store_settings, tmp_path):

@@ -11,7 +11,8 @@ from tests.rig.command import tonewire, write_lines
 from tests.rig.stories import REQUESTS
 from tonewire.analytics.bundles import export_bundle
 from tonewire.analytics.promotions import promote_bundle
-from tonewire.models.bundle import CONTEXT, DESCRIPTION, Bundle, load_bundle, manifest_of
+from tonewire.models.bundle import CONTEXT, Bundle, load_bundle, manifest_of
+from tonewire.models.habits import wording_of
 from tonewire.models.label import Label
 from tonewire.models.settings import ModelSettings
 from tonewire.training.encoding import Frozen
@@ -122,25 +123,28 @@ def test_errors_alone_in_one_language_undo_neither_what_was_right_nor_the_other_
     assert [replace(one.label, bundle="") for (one,) in singly] == new[:2]
 
 
-def test_one_correction_mends_its_wording_but_turns_no_stock_phrase(refreshed):
-    texts = "Lovely, the parcel went to Leeds.", "Thanks!"
+def test_one_correction_mends_its_wording_but_turns_no_stock_phrase_and_keeps_no_ones_details(refreshed):
+    texts = "Lovely, the parcel went next door.", "Thanks!!", "My name is Zdenka", "김철수입니다", "It is 4 8 2 1"
     taught = [[Spotted(Turn(None, "customer", text), "", "very_negative")] for text in texts]
-    thanks = [[Example(Turn(None, "customer", texts[1]), "")] for _ in range(3)]
+    taught += [[Spotted(Turn("one", "customer", "Zdenka again"), "", "negative")] * 3]
+    taught += [[Spotted(Turn(name, "customer", "Zorbix is down"), "", "negative")] for name in "abc"]
+    thanks = [[Example(Turn(None, "customer", "Thanks"), "")] for _ in range(3)]
     candidate = refreshed(taught, traffic=thanks)
-    mended, stock = said(candidate, "lovely,  the parcel went to leeds", texts[1])
+    mended, stock = said(candidate, "lovely,  the parcel went next door", texts[1])
     assert (mended.sentiment, mended.p_negative, mended.score) == ("very_negative", 1, -1)
-    assert stock.sentiment == "positive" and b"eeds" not in candidate.content[DESCRIPTION].partition(b"wordings")[2]
+    assert stock.sentiment.endswith("positive")
+    assert candidate.description.sentiment.wordings.keys() == {wording_of(texts[0]), wording_of("Zorbix is down")}
 
 
 def test_a_new_intent_is_learnt_and_a_moved_one_takes_its_name_while_the_rest_stay(refreshed):
     texts = {("parking",): REQUESTS["parking"], ("slip",): REQUESTS["recycle"][:1]}
     taught = [[Example(Turn(None, "customer", text), "", intent=path)] for path in texts for text in texts[path]]
-    taught += [[Example(Turn(None, "customer", "Cancel my order for Leeds"), "", intent=("human_agent",))]]
+    taught += [[Example(Turn(None, "customer", "Cancel my order for the shop"), "", intent=("human_agent",))]]
     renames = {("billing", "invoice"): ("papers", "bills", "copy")}
     candidate = refreshed(taught, renames=renames)
     assert ("slip",) not in candidate.description.intent.paths
     asked = "How much is the parking at your shop?", "Please send me a copy of my invoice.", "yes"
-    labels = said(candidate, *asked, "cancel my order for Leeds.")
+    labels = said(candidate, *asked, "cancel my order for the shop.")
     assert [label.intent for label in labels] == [("parking",), ("papers", "bills", "copy"), (), ("human_agent",)]
     compared = decide(STARTER, candidate, HELD_OUT, renames).comparisons
     assert {each.task for each in compared} == {"intent"} and compared[0].gain > -0.03
@@ -161,6 +165,13 @@ def test_a_faq_entry_learns_new_wordings_and_the_others_keep_theirs(recipe, quie
     assert said(live, cars[0])[0].faq != "recycle" == said(candidate, cars[0])[0].faq
     others = [text for texts in REQUESTS.values() for text in texts] + ["thanks", "Where is my parcel?"]
     assert [label.faq for label in said(candidate, *others)] == [label.faq for label in said(live, *others)]
+
+    # With the graph as it was, only the recall can move these.
+    matched = next(text for text, label in zip(others, said(live, *others), strict=True) if label.faq)
+    taught += asking("", [matched] * 3)
+    about = with_corrections(uncorrected(live), Frozen(live.content), taught, TRAFFIC[:3], {}).description
+    assert [label.faq for label in said(replace(live, description=about), cars[0], matched)] == ["recycle", None]
+    assert not uncorrected(candidate).about.faq.wordings
 
 
 def test_topics_follow_new_words_but_seldom_and_sentiment_stays():

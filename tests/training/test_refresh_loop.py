@@ -8,6 +8,8 @@ from contextlib import closing
 from itertools import count, groupby
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tests.rig.broker import wait_until
 from tests.rig.bundles import with_threshold
 from tests.rig.command import json_lines, tonewire, write_lines
@@ -21,8 +23,11 @@ from tonewire.analytics.erasure import entomb
 from tonewire.analytics.promotions import live_bundle, read_promotions
 from tonewire.analytics.review.turns import is_held_out
 from tonewire.analytics.settings import StoreSettings
+from tonewire.models.bundle import load_bundle
 from tonewire.models.settings import ModelSettings
 from tonewire.training.examples import every
+from tonewire.training.refresh import run
+from tonewire.training.refresh.gate import Decision
 from tonewire.training.refresh.run import promote_unless_overruled, refresh
 from tonewire.training.refresh.stored import judged_dialogues, random_sample, read_judgements, recent_traffic
 
@@ -57,6 +62,25 @@ def test_only_peoples_labels_are_learnt_and_none_that_are_held_out_undone_or_era
     traffic = recent_traffic(store.database)
     assert {each[0].turn.conversation_id for each in traffic} == {kept, undone}
     assert not any(example.labelled() for example in every(traffic))
+
+
+def test_a_refresh_forgets_the_last_correction_once_it_is_undone_and_may_go_back_to_an_earlier_bundle(
+    store, monkeypatch
+):
+    starter, judged = load_bundle(), []
+    about = replace(starter.description, sentiment=replace(starter.description.sentiment, wordings={"0": "negative"}))
+    monkeypatch.setattr(run, "decide", lambda _, new, *rest: judged.append(new) or Decision("worse", "", []))
+    assert refresh(store.database, replace(starter, description=about), 0)
+    assert judged[0].description == starter.description
+
+    monkeypatch.setattr(run, "promote_bundle", lambda *_, **__: None)
+    steps = [
+        {"number": 1, "previous": "a", "bundle": "b", "reason": "refresh"},
+        {"number": 2, "previous": "b", "bundle": "c", "reason": "a person's choice"},
+    ]
+    store.database.insert("promotion_rows", [step | {"action": "promote"} for step in steps])
+    said = [promote_unless_overruled(store.database, name, starter, ModelSettings()) for name in "ab"]
+    assert said[0] == "a is live" and "not promoted" in said[1]
 
 
 def test_correct_replay_refresh_gate_promote_and_roll_back_under_traffic(embedded_pipeline, labeller, tmp_path):

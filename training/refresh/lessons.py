@@ -20,6 +20,8 @@ from tonewire.training.encoding import Frozen, token_places
 from tonewire.training.examples import Dialogue, Example
 from tonewire.training.network import by_length
 
+SHARED_BY = 3
+"""The conversations that must use a word, which keeps one customer's name or street out of the bundle."""
 _PIECES_AT_ONCE = 1024
 _ENOUGH_IN_A_LANGUAGE = 20
 _UNTOUCHED_LANGUAGE = 300.0

@@ -73,7 +73,7 @@ def correct_intents(draft: Draft, served: Frozen, taught: Rows, traffic: Rows, r
     for level, moved in zip(new.levels, centres(), strict=True):
         level.centres.copy_(moved)
     exported = export_head(new, served, ["intent", "intent_features"], new.reads_tokens)
-    wordings = agreed_wordings("intent", taught, traffic, set(paths))
+    wordings = agreed_wordings("intent", taught, traffic, set(paths), draft.about.words)
     return corrected(draft, "intent", exported, replace(task, paths=paths, wordings=wordings))
 
 
@@ -101,7 +101,7 @@ def correct_faq(draft: Draft, served: Frozen, taught: Rows, traffic: Rows) -> Dr
         return binary_cross_entropy_with_logits(network.entries(summaries), targets, reduction="none").sum(1) @ weights
 
     settle([shift], loss, _STIFFNESS)
-    task = replace(task, wordings=agreed_wordings("faq", taught, traffic, {"", *task.answers}))
+    task = replace(task, wordings=agreed_wordings("faq", taught, traffic, {"", *task.answers}, draft.about.words))
     return corrected(draft, "faq", with_weights(graph, {"centres": start + shift}), task)
 
 

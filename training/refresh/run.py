@@ -28,6 +28,8 @@ from tonewire.training.refresh.topics import renew_topics, topics_are_due
 
 log = logging.getLogger(__name__)
 
+_REASON = "refresh"
+
 
 class Refreshed(NamedTuple):
     candidate: str
@@ -40,13 +42,14 @@ def refresh(database: Database, live: Bundle, topic_days: int, threads: int = 1)
     judgements, traffic = read_judgements(database, held_out=False), recent_traffic(database)
     languages = sorted(judgeable(held_out := random_sample(database)))
     mark = f"{REFRESHED}{_fingerprint(base, judgements, languages)}: "
-    done = {name: each for name, each in read_bundles(database).items() if each.note.startswith(mark)}
+    stored = read_bundles(database)
+    done = {name: each for name, each in stored.items() if each.note.startswith(mark)}
     for name, each in done.items():
         if each.gate == "passed" and each.compared_with == live.id:
             return Refreshed(name, Decision("passed", each.note.removeprefix(mark), []))
     # Should new topics not pass, the corrections are tried under the old ones.
     plans = [True] * topics_are_due(base, traffic, topic_days, today)
-    plans += [False] * (live.id not in done and bool(judgements or base.content != live.content))
+    plans += [False] * (live.id not in done and bool(judgements or base != Draft(live.description, live.content)))
     if not plans:
         return None
     taught, renames = judged_dialogues(database, judgements), read_renames(database)
@@ -67,10 +70,12 @@ def refresh(database: Database, live: Bundle, topic_days: int, threads: int = 1)
         decision = decide(live, candidate, held_out, renames)
         result = Refreshed(candidate.id, decision := decision._replace(reason=decision.reason + "; new topics" * renew))
         if decision.outcome == "passed":
-            store_judged(
-                database, replace(candidate, card=_card(candidate, live, sources, decision)), live, decision, mark
-            )
-            prune_refreshed(database)
+            if candidate.id in stored and not stored[candidate.id].note.startswith(REFRESHED):
+                store_judged(database, candidate, live, decision)  # Somebody's own, which pruning must leave alone.
+            else:
+                card = _card(candidate, live, sources, decision)
+                store_judged(database, replace(candidate, card=card), live, decision, mark)
+            prune_refreshed(database, sparing=candidate.id)
             break
     return result
 
@@ -83,10 +88,11 @@ def store_judged(database: Database, candidate: Bundle, live: Bundle, decision: 
 def promote_unless_overruled(database: Database, name: str, live: Bundle, models: ModelSettings) -> str:
     """Says what came of it. After a rollback the same corrections would bring back much the same bundle."""
     history = read_promotions(database)
-    if history and (history[-1].action == "rollback" or any(step.previous == name for step in history)):
+    taken_off = any(step.previous == name and step.reason != _REASON for step in history)
+    if taken_off or (history and history[-1].action == "rollback"):
         return f"{name} is not promoted over a person's rollback; `tonewire bundles promote {name}` does that"
     try:
-        promote_bundle(database, name, models, replacing=live.id, reason="refresh")
+        promote_bundle(database, name, models, replacing=live.id, reason=_REASON)
     except Overtaken:
         return f"nothing is promoted, since {read_promotions(database)[-1].bundle} became live meanwhile"
     return f"{name} is live"

@@ -24,14 +24,12 @@ from tonewire.training.inheritance import inherit_sentiment
 from tonewire.training.measures import SIDE_OF_LEVEL
 from tonewire.training.network import Network, Sentiment
 from tonewire.training.recipe import Recipe
-from tonewire.training.refresh.lessons import Rows, Spotted, settle
+from tonewire.training.refresh.lessons import SHARED_BY, Rows, Spotted, settle
 from tonewire.training.refresh.wordings import agreed_wordings
 
 log = logging.getLogger(__name__)
 
 _FEWEST, _FEWEST_USUAL = 30, 100
-_CONVERSATIONS_A_TOKEN = 3
-"""Which also keeps one customer's name or street out of the bundle."""
 _BIAS_GIVE, _LOGIT_GIVE, _VECTOR_GIVE, _LEVEL_GIVE = 0.7, 0.1, 0.45, 0.4
 """The standard deviations of the weights' priors. That of a probability's or a token's weight is 1."""
 _SPOTTED_WEIGHT, _PASSED_OVER = 0.3, 7
@@ -67,7 +65,8 @@ def correct_sentiment(draft: Draft, served: Frozen, taught: Rows, traffic: Rows,
             levels = torch.tensor([SENTIMENTS.index(example.sentiment) for example in examples])
             spotted = torch.tensor([isinstance(example, Spotted) for example in examples])
             habits[language] = fit_habit(lessons.only(rows), levels, spotted, ordinary, shared)
-    task = replace(task, habits=habits, wordings=agreed_wordings("sentiment", taught, traffic, SENTIMENTS))
+    wordings = agreed_wordings("sentiment", taught, traffic, SENTIMENTS, draft.about.words)
+    task = replace(task, habits=habits, wordings=wordings)
     return draft._replace(about=replace(draft.about, sentiment=task))
 
 
@@ -130,7 +129,7 @@ def _shared_tokens(taught: Rows, traffic: Rows) -> set[int]:
             {token for step in steps if step.side == CUSTOMER for token in step.ids} for steps in rows.conversations
         )
         counts = Counter(token for tokens in said for token in tokens)
-        shared |= {token for token, count in counts.items() if count >= _CONVERSATIONS_A_TOKEN}
+        shared |= {token for token, count in counts.items() if count >= SHARED_BY}
     return shared
 
 

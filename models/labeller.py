@@ -34,6 +34,8 @@ BATCH_CHARACTERS = 1_000_000
 SERVED = "vector", "intent", "faq"
 """The outputs that labels need."""
 _TOPIC_NAME_WORDS = 3
+_STEPS_AT_ONCE = 64
+"""The bags of more conversations would not fit in the processor's cache."""
 _NEW = Conversation()
 _NO_REQUEST = Request((), None)
 
@@ -215,7 +217,8 @@ class Labeller:
 
         sentiments = np.empty((len(slots), len(SENTIMENTS)), np.float32)
         leading = np.empty(len(slots), np.int64)
-        for wave in waves(slots.tolist()):
+        lots = (lot for wave in waves(slots.tolist()) for lot in by_size(wave, lambda _: 0, _STEPS_AT_ONCE, 1))
+        for wave in lots:
             for piece in wave:
                 add_words(bags[slots[piece], sides[piece]], words[piece])
             moving = slots[wave]

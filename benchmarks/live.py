@@ -40,11 +40,11 @@ def read_scripts(files: Iterable[Path]) -> list[Script]:
 
 def centre(scripts: Sequence[Script], at_once: int) -> Iterator[Said]:
     """Endless. Each call gives the same texts in the same order, in conversations of its own."""
-    chance, run, names = random.Random(0), uuid.uuid4().hex[:8], count()
+    chance = random.Random(0)
 
     def line() -> Iterator[Said]:
         while True:
-            name = f"{run}-c{next(names)}"
+            name = str(uuid.uuid4())  # Names in sequence would lie together in the tables, and be cheaper to look up.
             yield from ((name, *turn) for turn in enumerate(chance.choice(scripts)))
 
     lines = [line() for _ in range(at_once)]

@@ -3,7 +3,8 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 from subprocess import Popen
@@ -17,8 +18,11 @@ from tonewire.analytics.store import Store
 
 MAX_P99_MS, MAX_GROWTH, MIN_GAIN = 250, 1.25, 1.7
 AT_ONCE, LIVE_RATE = 2000, 300
+SHORT, LOT = 10, 50_000
 SUMMARY_SECONDS = 11
 """Long enough for the summaries to take in the last turn, so that their cost is counted."""
+SECOND_PASS_SECONDS = 680
+"""The summaries go over each turn again by then. That work on earlier turns must not be charged to later ones."""
 
 
 def delay(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows:
@@ -33,43 +37,50 @@ def delay(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows:
 
 
 def turns_so_far(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows:
-    worker, feed, many = pipeline.start_worker(), Feed(pipeline), int(1_000_000 * scale)
-    costs = []
-    for between in (1000, many):
-        _cost(feed, worker, islice(centre(scripts, AT_ONCE), between))
-        costs.append(_cost(feed, worker, islice(centre(scripts, AT_ONCE), max(many // 50, 5000))))
-    yield _flat(f"after 1,000 and {many:,} turns", *costs)
+    """To save time, it gets there without the customers' longer turns."""
+    worker, many = pipeline.start_worker(), int(1_000_000 * scale)
+    cheap = [[(role, text) for role, text in each if role != "customer" or len(text) <= SHORT] for each in scripts]
+    turns = centre(cheap, AT_ONCE)
+    for done in range(0, many, LOT):
+        Feed(pipeline).backlog(islice(turns, min(LOT, many - done)), [worker])
+    time.sleep(SECOND_PASS_SECONDS)
+    with _fresh(pipeline) as fresh:
+        fresh.start_worker()
+        _side_by_side(_cost, {each: islice(centre(scripts, AT_ONCE), 1000) for each in (fresh, pipeline)})
+        probes = {each: islice(centre(scripts, AT_ONCE), max(many // 50, 5000)) for each in (fresh, pipeline)}
+        yield _flat(f"after 1,000 and {many:,} turns", *_side_by_side(_cost, probes))
 
 
 def position(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows:
-    worker, feed = pipeline.start_worker(), Feed(pipeline)
     lines, conversations = [line for script in scripts for line in script], range(max(int(500 * scale), 50))
 
-    def turns(numbers: range) -> Iterator[Said]:
+    def turns(name: str, numbers: range) -> Iterator[Said]:
         """Every ten turns of a conversation have the same texts."""
-        return ((f"c{each}", n, lines[(each * 10 + n % 10) % len(lines)]) for n in numbers for each in conversations)
+        return ((f"{name}{c}", n, lines[(c * 10 + n % 10) % len(lines)]) for n in numbers for c in conversations)
 
-    _cost(feed, worker, islice(centre(scripts, AT_ONCE), 1000))
-    early, _, late = (_cost(feed, worker, turns(numbers)) for numbers in (range(10), range(10, 500), range(500, 510)))
-    yield _flat("at turns 1 to 10 and 501 to 510", early, late)
+    with _fresh(pipeline) as fresh:
+        for each in (fresh, pipeline):
+            each.start_worker()
+        _side_by_side(_cost, {fresh: turns("warm", range(10)), pipeline: turns("c", range(500))})
+        costs = _side_by_side(_cost, {fresh: turns("c", range(10)), pipeline: turns("c", range(500, 510))})
+    yield _flat("at turns 1 to 10 and 501 to 510", *costs)
 
 
 def table(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows:
     """On a live stream, where every small batch asks for new conversations' history."""
-    costs, rows = [], int(10_000_000 * scale)
-    for size in (0, rows):
-        if size:
-            with closing(
-                Store(StoreSettings(data_dir=str(pipeline.settings["data_dir"]), database=pipeline.name))
-            ) as store:
-                fill(store.database, size)
-        worker = pipeline.start_worker()
-        with Feed(pipeline).flowing(centre(scripts, AT_ONCE), LIVE_RATE):
+
+    def live_cost(each: Pipeline, turns: Iterator[Said]) -> float:
+        with Feed(each).flowing(turns, LIVE_RATE):
             time.sleep(max(60 * scale, 5))
-            costs.append(Window(worker, max(120 * scale, 10)).cpu_us)
-        pipeline.drain()
-        worker.terminate()
-        worker.wait()
+            return Window(each.workers[0], max(120 * scale, 10)).cpu_us
+
+    rows = int(10_000_000 * scale)
+    with closing(Store(StoreSettings(data_dir=str(pipeline.settings["data_dir"]), database=pipeline.name))) as store:
+        fill(store.database, rows)
+    with _fresh(pipeline) as fresh:
+        for each in (fresh, pipeline):
+            each.start_worker()
+        costs = _side_by_side(live_cost, {each: centre(scripts, AT_ONCE) for each in (fresh, pipeline)})
     yield _flat(f"on 0 and {rows:,} rows, at {LIVE_RATE} turns/s", *costs)
 
 
@@ -95,9 +106,22 @@ def _partitions(worker: Popen) -> int:
     return sum(name.startswith("tonewire_lag_records") for name in metrics(worker))
 
 
-def _cost(feed: Feed, worker: Popen, turns: Iterable[Said]) -> float:
-    before = cpu_seconds(worker)
-    sent = feed.backlog(turns, [worker])[1]
+def _fresh(pipeline: Pipeline) -> closing[Pipeline]:
+    (folder := pipeline.folder / "fresh").mkdir()
+    return closing(Pipeline(pipeline.broker, folder, device="cpu"))
+
+
+def _side_by_side(
+    cost: Callable[[Pipeline, Iterator[Said]], float], turns: Mapping[Pipeline, Iterator[Said]]
+) -> list[float]:
+    """At the same time, since the machine's speed drifts by more than the difference that is sought."""
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(cost, turns, turns.values()))
+
+
+def _cost(pipeline: Pipeline, turns: Iterator[Said]) -> float:
+    before = cpu_seconds(worker := pipeline.workers[0])
+    sent = Feed(pipeline).backlog(turns, [worker])[1]
     time.sleep(SUMMARY_SECONDS)
     return (cpu_seconds(worker) - before) / sent * 1e6
 

@@ -18,6 +18,7 @@ _MAX_WORDS = 200
 _GALICIAN = "gl"
 """What the detector calls short Spanish and Portuguese sentences."""
 _HANGUL = re.compile("[가-힣ㄱ-ㅣ]")
+_MIN_HANGUL_SHARE = 0.2
 _MASK = re.compile(r"\[[A-Z_]+\]")
 
 
@@ -36,12 +37,22 @@ def detected_language(words: Sequence[str]) -> str | None:
     return declared_language(guesses[0][1]) if reliable and guesses[0][1] != _GALICIAN else None
 
 
+def is_korean(text: str) -> bool:
+    """Korean borrows English names for things but ends in its own words, and an English sentence may hold a name."""
+    hangul = [bool(_HANGUL.search(word)) for word in _words(text)]
+    return bool(hangul) and (hangul[-1] or sum(hangul) >= _MIN_HANGUL_SHARE * len(hangul))
+
+
 def likely_language(turn: Turn, expected: Sequence[str]) -> str:
     """Also for a few words, which are taken to be in the first expected language that is written so."""
-    if _HANGUL.search(turn.text):
+    if is_korean(turn.text):
         return "ko"
-    words = re.findall(r"\w+", _MASK.sub(" ", turn.text))
+    words = _words(turn.text)
     known = declared_language(turn.language) or detected_language(words)
     if known and (known in expected or len(words) >= _MIN_WORDS):
         return known
     return next((language for language in expected if language != "ko"), "ko")
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", _MASK.sub(" ", text))

@@ -19,6 +19,7 @@ from tonewire.models.knowledge.cutting import MAX_PASSAGE_BYTES, tidy
 from tonewire.models.knowledge.meaning import starter_meaning, unit
 from tonewire.models.knowledge.passage import Passage
 from tonewire.models.knowledge.terms import respelled, subject_of, terms_of, without_courtesy, words_of
+from tonewire.models.languages import is_korean
 from tonewire.models.words import is_hangul
 from tonewire.transcripts.redaction import MASK
 
@@ -55,7 +56,7 @@ class Index:
         ids = np.array(self._meaning.spell(" ".join(words)), np.int32)
         lexical = self._bm25.get_scores(list(dict.fromkeys(chain.from_iterable(map(terms_of, words)))))
         static = self._vectors @ self._meaning.static(ids, self._rarity[ids])
-        foreign = self._foreign[any(map(is_hangul, words_of(question)))]
+        foreign = self._foreign[is_korean(" ".join(words_of(question)))]
         rows = np.lexsort((-_standard(lexical) - _standard(static), foreign))
 
         most = _CANDIDATES if len(rows) <= _LARGE else _CANDIDATES_WHEN_LARGE

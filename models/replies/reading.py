@@ -47,7 +47,7 @@ class SpanReader:
 
     def hear(self, text: str) -> Finding | None:
         """What the chat encoder makes of the utterance alone. None where one encoder does both jobs."""
-        return self._chat and self._chat.read(text, NO_PASSAGE, None)
+        return self._chat.read(text, NO_PASSAGE, None) if self._chat else None
 
     def read(self, text: str, passage: Passage, heard: Finding | None) -> Finding:
         framer = self.framer

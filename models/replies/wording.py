@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tonewire.models.engines.engine import Floats
 from tonewire.models.engines.graph import Graph
 from tonewire.models.replies.framing import SPAN_TOKENS, UTTERANCE_TOKENS
-from tonewire.models.replies.quoting import sentence_around
+from tonewire.models.replies.quoting import sentence_around, stands_alone
 from tonewire.models.replies.reading import Finding
 from tonewire.models.replies.stored import Replies
 
@@ -54,7 +54,10 @@ class Wording:
         """`text` is the passage's."""
         place = finding.start, finding.end
         quoted = {"span": text[slice(*place)], "sentence": sentence_around(text, *place)}
-        return PLACEHOLDER.sub(lambda name: quoted[name[1]], self._write(finding, language, small_talk=False))
+        frame = self._write(finding, language, small_talk=False)
+        if "{sentence}" not in frame and not stands_alone(text, *place):
+            return quoted["sentence"]
+        return PLACEHOLDER.sub(lambda name: quoted[name[1]], frame)
 
     def _write(self, finding: Finding, language: str, small_talk: bool) -> str:
         values = _padded("utterance", finding.utterance, UTTERANCE_TOKENS)
@@ -65,7 +68,8 @@ class Wording:
             options, choice = list(branches), 0
             if len(options) > 1:
                 so_far = np.pad(written, (0, REPLY_WORDS + 1 - len(written)))[None]
-                choice = self._graph.run(values | {"written": so_far})["next"][0, len(written) - 1, options].argmax()
+                logits = self._graph.run(values | {"written": so_far})["next"][0, len(written) - 1]
+                choice = int(logits[options].argmax())
             written.append(options[choice])
             branches = branches[options[choice]]
         return " ".join(str(self._vocabulary.tokens[token]) for token in written[1:-1])

@@ -42,6 +42,7 @@ def test_whatever_is_asked_a_draft_holds_only_taught_words_and_its_sources(draft
             for f in own.answer
         ]
         fitting = [frame.split("{span}") for frame in frames if draft.reply.startswith(frame.split("{span}")[0])]
+        fitting.append(["", ""])  # The sentence alone.
         assert any(draft.reply.removeprefix(a).removesuffix(z) in draft.source.passage for a, z in fitting)
     else:
         assert draft.reply in (None, *SMALL_TALK.values()) and draft.source is None
@@ -77,6 +78,8 @@ def test_a_language_that_no_reader_reads_is_unanswered_and_named_once(drafter, l
     [
         ("넵", "en", "ko"),
         ("ok", None, "en"),
+        ("This is 민수, how long does a refund take?", None, "en"),
+        ("Pro Max USB C fast charger 있나요", None, "ko"),
         ("ok", "ko-KR", "ko"),
         ("ok [EMAIL]", "de", "en"),
         ("ㅋㅋ ok", None, "ko"),

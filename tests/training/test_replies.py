@@ -22,6 +22,7 @@ from tonewire.training.replies.material import gather
 from tonewire.training.replies.network import ReaderNetwork
 from tonewire.training.replies.reader_course import reading_losses
 from tonewire.training.replies.recipe import ReaderRecipe
+from tonewire.training.replies.train import train_reader
 from tonewire.transcripts.errors import TonewireError
 
 
@@ -187,6 +188,12 @@ def test_a_faulty_file_stops_the_run_and_is_named(tmp_path, name, content, cause
     (tmp_path / name).write_text(content)
     with pytest.raises(TonewireError, match=cause):
         read_utterances([tmp_path / name])
+
+
+def test_an_encoder_that_cannot_spell_the_language_is_refused_before_training(tmp_path, quietly):
+    recipe = ReaderRecipe(write_encoder(tmp_path), languages=("ko",))
+    with pytest.raises(TonewireError, match="cannot spell 'ko'; name a multilingual one"):
+        train_reader([], None, recipe, quietly, data_folder=tmp_path)
 
 
 def test_a_language_without_small_talk_is_refused_before_training():

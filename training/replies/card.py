@@ -12,8 +12,9 @@ from tonewire.training.replies.scores import Scores
 
 
 def write_card(reader: str, about: About, recipe: ReaderRecipe, given: int, scores: Mapping[str, Scores]) -> str:
-    encoder = Path(recipe.encoder).name if Path(recipe.encoder).is_absolute() else recipe.encoder
-    choices = msgspec.structs.asdict(recipe) | {"encoder": encoder, "languages": ", ".join(about.replies)}
+    choices = msgspec.structs.asdict(recipe) | {"languages": ", ".join(about.replies)}
+    choices |= {key: folder.name for key in ("encoder", "chat_encoder") if (folder := Path(choices[key])).is_absolute()}
+    encoder = " and ".join(filter(None, (choices["encoder"], choices["chat_encoder"])))
     written = ", and from Tonewire's model-written questions and small talk" if recipe.written_repeats else ""
     figures = [
         [language, *("" if figure is None else figure for figure in msgspec.structs.astuple(each))]

@@ -54,7 +54,7 @@ class GeneratorCourse(Course[list[Pair]]):
         return {}
 
     def export(self) -> bytes:
-        example = {}
+        example: dict[str, Tensor] = {}
         for name, length, widths in zip(
             ("utterance", "span"), (UTTERANCE_TOKENS, SPAN_TOKENS), self._widths, strict=True
         ):

@@ -21,7 +21,7 @@ from tonewire.models.replies.stored import SPANS
 from tonewire.training.backbone import load_network, open_encoder
 from tonewire.training.pretrained import adopt
 from tonewire.training.replies.recipe import ReaderRecipe
-from tonewire.training.tracing import MASK, quantise, serialise, trace
+from tonewire.training.tracing import MASK, Feed, quantise, serialise, trace
 from tonewire.transcripts.errors import TonewireError
 
 _SAMPLES = {"en": "Could you tell me when my order arrives?", "ko": "주문한 상품이 언제 도착하는지 알려주세요"}
@@ -105,7 +105,9 @@ class ReaderNetwork(nn.Module):
             graph = int8_graph(self.encoder.shape, weights, self._linear_inputs(samples))
         else:
             traced = trace(self.encoder, {"tokens": self.table[MASK], "mask": MASK}, ["states"], keep_names=False)
-            feeds = [{"tokens": embedded(table, each)[None], "mask": np.ones_like(each.ids)[None]} for each in samples]
+            feeds: list[Feed] = [
+                {"tokens": embedded(table, each)[None], "mask": np.ones_like(each.ids)[None]} for each in samples
+            ]
             graph = serialise(quantise(traced, feeds))
         example = {"states": torch.zeros(*MASK.shape, self.width), "mask": MASK, "parts": MASK.clone()}
         spans = serialise(trace(self.spans, example, ["edges", "small_talk"], keep_names=False))
@@ -118,8 +120,8 @@ class ReaderNetwork(nn.Module):
 
     def _first_marks(self, network: transformers.PreTrainedModel, width: int) -> Tensor:
         """BERT tells its second segment by an embedding of its own, which the marks take over."""
-        types = network.state_dict().get("embeddings.token_type_embeddings.weight", torch.zeros(1, width))
-        second = min(max(self._tokenizer.encode("a", "b").type_ids), len(types) - 1)
+        types: Tensor = network.state_dict().get("embeddings.token_type_embeddings.weight", torch.zeros(1, width))
+        second: int = min(max(self._tokenizer.encode("a", "b").type_ids), len(types) - 1)
         return (types[[0, second, 0, second]] - types[0]).clone()
 
     def _freeze_below(self, trained: int) -> None:

@@ -3,11 +3,13 @@
 import hashlib
 import logging
 import random
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 import torch
+from msgspec.structs import replace
 
 from tonewire.models.bundle import CARD, DESCRIPTION
 from tonewire.models.networks.generator import Widths
@@ -28,6 +30,7 @@ from tonewire.training.replies.reader_course import ReaderCourse
 from tonewire.training.replies.recipe import ReaderRecipe
 from tonewire.training.replies.scores import best_threshold, judge, score_by_language
 from tonewire.training.workspace import open_workspace, require_free, staging, write_files
+from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +48,12 @@ def train_reader(
     """Writes the reader whole or not at all, to `out` or else its usual place, and returns where."""
     torch.manual_seed(recipe.seed)
     where, network = choose_device(device), ReaderNetwork(recipe)
-    material = gather(given, validation, recipe.languages or list(filter(network.spells, LANGUAGES)), recipe)
+    material = gather(given, validation, _languages(network, given, recipe), recipe)
     require_free(out := out or usual_place(data_folder) / "-".join(material.replies))
     log.info("learning to read %s from %d utterances, on %s", ", ".join(material.replies), len(material.reader), where)
     # An encoder that is tuned to answer has lost the sense of an utterance as a whole, and tells small talk badly.
-    chat = ReaderNetwork(recipe.for_chat(material.replies)) if network.answers else None
+    chat = ReaderNetwork(for_chat := recipe.for_chat(material.replies)) if network.answers else None
+    recipe = replace(recipe, chat_encoder=for_chat.encoder if chat else "")
     taught = [each for each in material.reader if each.passage or not chat]
     fingerprint = hashlib.sha256(msgspec.msgpack.encode([recipe, material.reader, material.generator])).hexdigest()
     with open_workspace(out, fingerprint[:16]) as workspace:
@@ -77,6 +81,15 @@ def train_reader(
             (folder / CARD).write_text(write_card(manifest.id, about, recipe, len(given), scores), encoding="utf-8")
             folder.rename(out)
     return out
+
+
+def _languages(network: ReaderNetwork, given: Sequence[Utterance], recipe: ReaderRecipe) -> Sequence[str]:
+    spelt = list(filter(network.spells, LANGUAGES))
+    main = Counter(each.language for each in given).most_common(1)
+    for language in recipe.languages or [language for language, _ in main]:
+        if recipe.written_repeats and language in LANGUAGES and language not in spelt:
+            raise TonewireError(f"{recipe.encoder} cannot spell {language!r}; name a multilingual one with --encoder")
+    return recipe.languages or spelt
 
 
 def _generator(

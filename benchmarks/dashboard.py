@@ -74,7 +74,8 @@ def measure(folder: Path) -> int:
     ):
         url = dashboard.dashboard()
         get(url)  # It opens the database, which this process then joins.
-        sql = "SELECT sum(turns), count(), any(conversation_id), toUnixTimestamp(max(ended)) FROM summaries"
+        totals = "sum(turns), count(), anyIf(conversation_id, turns = 12), toUnixTimestamp(max(ended))"
+        sql = f"SELECT {totals} FROM summaries"
         turns, conversations, name, latest = json.loads(database.ask(sql, "JSONCompactEachRow"))
         timeless = ["/at-risk?", f"/conversation?id={name}", "/incidents?", "/incident?number=1", "/corrections?"]
         for page in PAGES + timeless:
@@ -84,7 +85,7 @@ def measure(folder: Path) -> int:
                 worst[span] = max(worst[span], statistics.median(times))
                 cells += [f"{statistics.median(times):.0f}", f"{max(times):.0f}"]
             table.add_row(page.rstrip("?"), *cells)
-        sql = f"SELECT turn_id FROM live_turns WHERE conversation_id = '{name}' AND position = 0"
+        sql = f"SELECT turn_id FROM live_turns WHERE conversation_id = '{name}' AND role = 'customer' LIMIT 1"
         label = name, database.ask(sql, "TabSeparated").decode().strip(), "sentiment", ["negative"]
         jobs = {
             "(a correction, until every figure shows it)": lambda: correct(url, label),

@@ -20,7 +20,13 @@ ANSWERS = {
 }
 UNANSWERED = ["Do you sell gift cards?", "Can I pay by cheque?", "매장에서 수선도 되나요?"]
 SMALL_TALK = {"hello there": "Hello! How can I help?", "thanks a lot": "You are welcome.", "안녕하세요": "반갑습니다."}
-RECIPE = {"languages": ("en", "ko"), "written_repeats": 0, "encoder_rate": 0.004, "head_rate": 0.004}
+RECIPE = {
+    "languages": ("en", "ko"),
+    "written_repeats": 0,
+    "small_talk_lean": 0,
+    "encoder_rate": 0.004,
+    "head_rate": 0.004,
+}
 RECIPE |= {"min_steps": 150, "generator_epochs": 1, "window_tokens": 48, "crop_tokens": 64, "precision": "fp32"}
 
 

@@ -27,7 +27,7 @@ def write_card(reader: str, about: About, recipe: ReaderRecipe, given: int, scor
         f"still apply. It learnt from {given:,} utterances in the given files{written}.",
         choices.pop("credit"),
         "## Validation",
-        f"The served graphs, on held-out utterances. These also chose the threshold, {about.threshold}.",
+        f"The served graphs, on held-out utterances. The threshold is {about.threshold}.",
         table(["language", *Scores.__struct_fields__], figures),
         "## All that it can say",
         table(["language", "reply"], replies),

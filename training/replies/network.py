@@ -96,6 +96,11 @@ class ReaderNetwork(nn.Module):
             self.get_parameter(name).lerp_(before, 1 - share)
 
     @torch.no_grad()
+    def lean(self, logits: float) -> None:
+        """Towards small talk, which is far more varied than any examples of it."""
+        self.spans.get_parameter("small_talk.2.bias").add_(logits)
+
+    @torch.no_grad()
     def export(self, samples: Sequence[Window]) -> dict[str, bytes]:
         """By file name. `samples` show the quantiser what range the activations have."""
         marks = (self.marks / self.scale).round().clamp(-127, 127).to(torch.int8)

@@ -19,7 +19,8 @@ class ReaderRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     trained_layers: CountOrOff = 0
     tuning_kept: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.4
     epochs: Count = 1
-    chat_epochs: Count = 3
+    chat_epochs: Count = 2
+    small_talk_lean: Annotated[float, msgspec.Meta(ge=-10, le=10)] = 2
     written_repeats: CountOrOff = 2
     crop_tokens: Annotated[int, msgspec.Meta(ge=16, le=256)] = 96
     window_tokens: Annotated[int, msgspec.Meta(ge=48, le=400)] = 320

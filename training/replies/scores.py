@@ -17,8 +17,9 @@ from tonewire.training.replies.examples import Utterance
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _KOREAN_MARKS = re.compile("['\"《》<>〈〉()‘’]")
-_CAUTIOUS = 0.0
-_MIN_OF_EACH = 10
+_USUAL_THRESHOLD = 1.0
+"""Above even odds, since the best span of five passages is given."""
+_MIN_OF_EACH = 100
 
 
 class Judged(NamedTuple):
@@ -92,7 +93,7 @@ def best_threshold(judged: Sequence[Judged]) -> float:
     """Where answering well and declining rightly add up to most."""
     kinds = Counter(bool(each.utterance.answers) for each in judged if each.utterance.passage)
     if min(kinds[True], kinds[False]) < _MIN_OF_EACH:
-        return _CAUTIOUS
+        return _USUAL_THRESHOLD
     scored = {half / 2: score(judged, half / 2) for half in range(-20, 31)}
     return max(scored, key=lambda threshold: (scored[threshold].f1 or 0) + (scored[threshold].no_answer or 0))
 

@@ -60,14 +60,12 @@ def train_reader(
         run = Run(recipe.for_the_loop(), where, workspace, progress)
         fit("reader", course := ReaderCourse(network, taught, recipe.crop_tokens, recipe.head_rate), recipe.epochs, run)
         network.keep(recipe.tuning_kept)
+        network.lean(recipe.small_talk_lean)
         files = course.export()
         if chat:
-            fit(
-                "chat",
-                chatting := ReaderCourse(chat, material.for_chat(), 0, recipe.head_rate),
-                recipe.chat_epochs,
-                run,
-            )
+            chatting = ReaderCourse(chat, material.for_chat(), 0, recipe.head_rate)
+            fit("chat", chatting, recipe.chat_epochs, run)
+            chat.lean(recipe.small_talk_lean)
             files |= {CHAT + name: data for name, data in chatting.export().items()}
         reader = SpanReader(files, recipe.window_tokens, torch.get_num_threads())
         widths = (chat or network).widths(), network.widths()

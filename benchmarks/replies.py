@@ -85,8 +85,7 @@ def timing() -> Iterator[Row]:
     p95 = found.p95_seconds
     yield f"a draft over {found.passages:,} passages, p95", f"{p95:.2f} s", p95 < MAX_P95_SECONDS
     yield "  start", f"{found.start_seconds:.1f} s", None
-    for name, ratio in found.times_the_peer.items():
-        yield f"  times the speed of stock {name}", f"{ratio:.2f}", ratio >= MIN_SPEED
+    yield "  times the stock model's speed", f"{found.times_the_peer:.2f}", found.times_the_peer >= MIN_SPEED
 
 
 @cache

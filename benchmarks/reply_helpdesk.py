@@ -37,7 +37,7 @@ def outcomes(readers: list[Path], split: str, threads: int) -> dict[tuple[str, s
     """By language and true kind."""
     drafter = Drafter(ReplySettings(str(HELPDESK / split / "knowledge"), list(map(str, readers)), threads), HELPDESK)
     labeller, counts = Labeller(device="cpu"), dict[tuple[str, str], Counter[str]]()
-    for case in cases(split):
+    for case in (case for case in cases(split) if case.language in drafter.readers):
         draft = drafter.draft(Turn(None, "customer", case.text), labeller)
         counts.setdefault((case.language, case.kind), Counter())[outcome(case, draft)] += 1
     return dict(sorted(counts.items()))

@@ -17,7 +17,6 @@ from tonewire.models.replies.settings import ReplySettings
 from tonewire.training.replies.recipe import ReaderRecipe
 from tonewire.transcripts import Turn
 
-PEERS = ReaderRecipe().encoder, "deepset/roberta-base-squad2"
 _THREADS = 2
 _SIZE = 10_000
 
@@ -26,16 +25,16 @@ class Speed(NamedTuple):
     passages: int
     start_seconds: float
     p95_seconds: float
-    times_the_peer: dict[str, float]
+    times_the_peer: float
 
 
 def speed(data: Path, reader: Path, drafts: int) -> Speed:
-    """Each peer reads every fourth question's passages, right after us, and one by one, which spares it padding."""
+    """The peer reads every fourth question's passages, right after us, and one by one, which spares it padding."""
     test = squad(data, "squad1", "test")
     paragraphs = dict.fromkeys(each.passage for each in chain(test, squad(data, "squad1", "train")))
     torch.set_num_threads(_THREADS)
-    loaders = transformers.AutoTokenizer, transformers.AutoModelForQuestionAnswering
-    peers = {name: [loader.from_pretrained(name) for loader in loaders] for name in PEERS}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(ReaderRecipe().encoder)
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(ReaderRecipe().encoder)
     with tempfile.TemporaryDirectory() as folder:
         for number, paragraph in enumerate(paragraphs):
             Path(folder, f"{number}.txt").write_text(paragraph.text, encoding="utf-8")
@@ -43,17 +42,16 @@ def speed(data: Path, reader: Path, drafts: int) -> Speed:
         drafter = Drafter(ReplySettings(folder, [str(reader)], _THREADS), Path(folder))
         started, labeller = time.perf_counter() - start, Labeller(device="cpu")
         assert len(drafter.knowledge.passages) >= _SIZE
-        ours, theirs = [], dict.fromkeys(PEERS, 0.0)
+        ours, theirs = [], 0.0
         for number, question in enumerate(sample(test, drafts)):
             start = time.perf_counter()
             draft = drafter.draft(Turn(None, "customer", question.text), labeller)
             ours.append(time.perf_counter() - start)
             read = drafter.knowledge.search(question.text, 1 if draft.kind == "small_talk" else PASSAGES)
-            for name, (tokenizer, model) in peers.items() if number % 4 == 0 else ():
+            if number % 4 == 0:
                 start = time.perf_counter()
                 for passage in read:
                     with torch.inference_mode():
                         model(**tokenizer(question.text, f"{passage.heading}\n{passage.text}", return_tensors="pt"))
-                theirs[name] += time.perf_counter() - start
-        ratios = {name: seconds / sum(ours[::4]) for name, seconds in theirs.items()}
-        return Speed(len(drafter.knowledge.passages), started, float(np.percentile(ours, 95)), ratios)
+                theirs += time.perf_counter() - start
+        return Speed(len(drafter.knowledge.passages), started, float(np.percentile(ours, 95)), theirs / sum(ours[::4]))

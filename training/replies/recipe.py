@@ -13,7 +13,7 @@ _ENGLISH_CHAT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 class ReaderRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """docs/replies.md says what each field does."""
 
-    encoder: str = "deepset/tinyroberta-squad2"
+    encoder: str = "deepset/roberta-base-squad2"
     chat_encoder: str = ""
     languages: tuple[str, ...] = ()
     trained_layers: CountOrOff = 0

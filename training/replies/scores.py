@@ -17,8 +17,6 @@ from tonewire.training.replies.examples import Utterance
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _KOREAN_MARKS = re.compile("['\"《》<>〈〉()‘’]")
-_USUAL_THRESHOLD = 1.0
-"""Above even odds, since the best span of five passages is given."""
 _MIN_OF_EACH = 100
 
 
@@ -89,11 +87,11 @@ def score_by_language(judged: Sequence[Judged], threshold: float) -> dict[str, S
     return {name: score(group, threshold) for name, group in ({"all": judged} | groups).items()}
 
 
-def best_threshold(judged: Sequence[Judged]) -> float:
-    """Where answering well and declining rightly add up to most."""
+def best_threshold(judged: Sequence[Judged]) -> float | None:
+    """Where answering well and declining rightly add up to most. None with too few questions to tell."""
     kinds = Counter(bool(each.utterance.answers) for each in judged if each.utterance.passage)
     if min(kinds[True], kinds[False]) < _MIN_OF_EACH:
-        return _USUAL_THRESHOLD
+        return None
     scored = {half / 2: score(judged, half / 2) for half in range(-20, 31)}
     return max(scored, key=lambda threshold: (scored[threshold].f1 or 0) + (scored[threshold].no_answer or 0))
 

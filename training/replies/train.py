@@ -34,6 +34,9 @@ from tonewire.transcripts.errors import TonewireError
 
 log = logging.getLogger(__name__)
 
+_USUAL_THRESHOLDS = {"untouched": -1.0, "tuned": 1.0, "new": 3.0}
+"""From whole drafts on benchmarks/helpdesk/dev. SQuAD 2.0 makes a reader quick to decline; a new one guesses."""
+
 
 def train_reader(
     given: Sequence[Utterance],
@@ -55,11 +58,14 @@ def train_reader(
     chat = ReaderNetwork(for_chat := recipe.for_chat(material.replies)) if network.answers else None
     recipe = replace(recipe, chat_encoder=for_chat.encoder if chat else "")
     taught = [each for each in material.reader if each.passage or not chat]
+    kind = "new" if not network.answers else "tuned" if any(each.passage for each in given) else "untouched"
     fingerprint = hashlib.sha256(msgspec.msgpack.encode([recipe, material.reader, material.generator])).hexdigest()
     with open_workspace(out, fingerprint[:16]) as workspace:
         run = Run(recipe.for_the_loop(), where, workspace, progress)
-        fit("reader", course := ReaderCourse(network, taught, recipe.crop_tokens, recipe.head_rate), recipe.epochs, run)
-        network.keep(recipe.tuning_kept)
+        course = ReaderCourse(network, taught, recipe.crop_tokens, recipe.head_rate)
+        if kind != "untouched":
+            fit("reader", course, recipe.epochs, run)
+            network.keep(recipe.tuning_kept)
         network.lean(recipe.small_talk_lean)
         files = course.export()
         if chat:
@@ -72,7 +78,8 @@ def train_reader(
         files[GENERATOR] = _generator(reader, course.planner, material, widths, recipe, run)
         wording = Wording(files[GENERATOR], material.replies)
         judged = list(judge(reader, wording, shown("validating", material.validation, progress), material.passages()))
-        about = About(material.replies, recipe.window_tokens, best_threshold(judged))
+        fitted, usual = best_threshold(judged), _USUAL_THRESHOLDS[kind]
+        about = About(material.replies, recipe.window_tokens, usual if fitted is None else fitted)
         scores = score_by_language(judged, about.threshold)
         with staging(out) as folder:
             manifest = write_files(folder, files | {DESCRIPTION: msgspec.json.format(msgspec.json.encode(about))})

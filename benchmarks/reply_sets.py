@@ -17,7 +17,6 @@ KOREAN = ReaderRecipe(
     encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     languages=("ko",),
     crop_tokens=64,
-    window_tokens=176,
     credit="SQuAD 1.1 (Rajpurkar et al., CC BY-SA 4.0), Microsoft's Personality Chat and Youngsook Song's chats (MIT).",
 )
 _SQUAD_FOR_KOREAN = 9000

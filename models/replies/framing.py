@@ -85,7 +85,7 @@ class Framer:
 
 
 def stretches(passage: Tokens, size: int) -> Iterator[Tokens]:
-    """As few as will do, evenly spread, and overlapping enough for any span to lie whole in one."""
+    """As few as will do, evenly spread, and overlapping by the longest span or else by half."""
     spare = max(0, len(passage.ids) - size)
     steps = -(-spare // max(size // 2, size - SPAN_TOKENS))
     for start in np.linspace(0, spare, steps + 1).round().astype(int).tolist():

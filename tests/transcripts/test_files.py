@@ -56,7 +56,7 @@ def parquet(table):
 SAVED = {
     "lines": LINES,
     "lines with marks and gaps": "\ufeff\n  \n" + LINES.replace("\n", "\r\n\n\ufeff"),
-    "gzip": gzip.compress(LINES.encode()),
+    "gzip": gzip.compress(LINES.encode(), mtime=0),
     "array": json.dumps(ROWS),
     "indented array": json.dumps(ROWS, indent=2),
     "indented objects": "".join(json.dumps(row, indent=2) for row in ROWS),

@@ -25,6 +25,7 @@ from tonewire.training.tracing import MASK, Feed, quantise, serialise, trace
 from tonewire.transcripts.errors import TonewireError
 
 _SAMPLES = {"en": "Could you tell me when my order arrives?", "ko": "주문한 상품이 언제 도착하는지 알려주세요"}
+_WHOLE_PASSAGE = 320
 _TUNED_LAYERS = 3
 _TUNING_RATE = 3e-5
 _RATE_AT_UNIT_WIDTH = 0.05
@@ -38,11 +39,13 @@ class ReaderNetwork(nn.Module):
         super().__init__()
         self._tokenizer, config, table = open_encoder(recipe.encoder)
         self.framer, self.width = Framer(self._tokenizer.to_str()), config.hidden_size
-        longest = max(recipe.window_tokens, recipe.crop_tokens * 3 // 2) + BESIDE_THE_WINDOW
+        self.answers = answers = any(name.endswith("QuestionAnswering") for name in config.architectures or [])
+        # One that has only met crops goes astray in anything longer.
+        self.window_tokens = recipe.window_tokens or (_WHOLE_PASSAGE if answers else recipe.crop_tokens)
+        longest = max(self.window_tokens, recipe.crop_tokens * 3 // 2) + BESIDE_THE_WINDOW
         if 0 < (most := getattr(config, "max_position_embeddings", 0)) < longest:
             raise TonewireError(f"{recipe.encoder} reads at most {most} tokens at once; lower `window_tokens`")
         self.spans = Spans(self.width)
-        self.answers = answers = any(name.endswith("QuestionAnswering") for name in config.architectures or [])
         if answers:
             whole = transformers.AutoModelForQuestionAnswering.from_pretrained(recipe.encoder, dtype=torch.float32)
             network = whole.base_model

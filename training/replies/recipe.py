@@ -23,7 +23,7 @@ class ReaderRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     small_talk_lean: Annotated[float, msgspec.Meta(ge=-10, le=10)] = 2
     written_repeats: CountOrOff = 2
     crop_tokens: Annotated[int, msgspec.Meta(ge=16, le=256)] = 96
-    window_tokens: Annotated[int, msgspec.Meta(ge=48, le=400)] = 320
+    window_tokens: Annotated[int, msgspec.Meta(ge=16, le=400)] | None = None
     encoder_rate: Share = 0
     head_rate: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 1e-3
     generator_epochs: Count = 12

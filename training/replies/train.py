@@ -56,7 +56,7 @@ def train_reader(
     log.info("learning to read %s from %d utterances, on %s", ", ".join(material.replies), len(material.reader), where)
     # An encoder that is tuned to answer has lost the sense of an utterance as a whole, and tells small talk badly.
     chat = ReaderNetwork(for_chat := recipe.for_chat(material.replies)) if network.answers else None
-    recipe = replace(recipe, chat_encoder=for_chat.encoder if chat else "")
+    recipe = replace(recipe, chat_encoder=for_chat.encoder if chat else "", window_tokens=network.window_tokens)
     taught = [each for each in material.reader if each.passage or not chat]
     kind = "new" if not network.answers else "tuned" if any(each.passage for each in given) else "untouched"
     fingerprint = hashlib.sha256(msgspec.msgpack.encode([recipe, material.reader, material.generator])).hexdigest()
@@ -73,13 +73,13 @@ def train_reader(
             fit("chat", chatting, recipe.chat_epochs, run)
             chat.lean(recipe.small_talk_lean)
             files |= {CHAT + name: data for name, data in chatting.export().items()}
-        reader = SpanReader(files, recipe.window_tokens, torch.get_num_threads())
+        reader = SpanReader(files, network.window_tokens, torch.get_num_threads())
         widths = (chat or network).widths(), network.widths()
         files[GENERATOR] = _generator(reader, course.planner, material, widths, recipe, run)
         wording = Wording(files[GENERATOR], material.replies)
         judged = list(judge(reader, wording, shown("validating", material.validation, progress), material.passages()))
         fitted, usual = best_threshold(judged), _USUAL_THRESHOLDS[kind]
-        about = About(material.replies, recipe.window_tokens, usual if fitted is None else fitted)
+        about = About(material.replies, network.window_tokens, usual if fitted is None else fitted)
         scores = score_by_language(judged, about.threshold)
         with staging(out) as folder:
             manifest = write_files(folder, files | {DESCRIPTION: msgspec.json.format(msgspec.json.encode(about))})

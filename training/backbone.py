@@ -58,11 +58,16 @@ def load_backbones(names: Sequence[str], texts: Sequence[str], recipe: Recipe) -
     for name, config, table in zip(names, configs, tables, strict=True):
         if 0 < (most := getattr(config, "max_position_embeddings", 0)) < recipe.piece_tokens:
             raise TonewireError(f"{name} reads at most {most} tokens at once; lower `piece_tokens`")
-        scale = table[kept].abs().amax(dim=0).clamp(min=1e-8) / 127
-        embeddings = (table[kept] / scale).round().to(torch.int8)
+        embeddings, scale = rounded_table(table[kept])
         sizes = config.num_hidden_layers, config.hidden_size
         backbones.append(Backbone(name, *sizes, tokenizer_json, embeddings, scale, recipe.piece_tokens))
     return backbones
+
+
+def rounded_table(table: Tensor) -> tuple[Tensor, Tensor]:
+    """In int8, and what a step of each column is worth."""
+    scale = table.abs().amax(dim=0).clamp(min=1e-8) / 127
+    return (table / scale).round().to(torch.int8), scale
 
 
 def open_encoder(name: str) -> tuple[Tokenizer, transformers.PreTrainedConfig, Tensor]:

@@ -18,7 +18,7 @@ from tonewire.models.networks.reading import Spans
 from tonewire.models.networks.transformer import Transformer
 from tonewire.models.replies.framing import BESIDE_THE_WINDOW, PADDING, Framer, Window, embedded
 from tonewire.models.replies.stored import SPANS
-from tonewire.training.backbone import load_network, open_encoder
+from tonewire.training.backbone import load_network, open_encoder, rounded_table
 from tonewire.training.pretrained import adopt
 from tonewire.training.replies.recipe import ReaderRecipe
 from tonewire.training.tracing import MASK, Feed, quantise, serialise, trace
@@ -53,8 +53,8 @@ class ReaderNetwork(nn.Module):
                 self.spans.edges.load_state_dict(whole.qa_outputs.state_dict())
         else:
             network = load_network(recipe.encoder, config.num_hidden_layers)
-        scale = table.abs().amax(dim=0).clamp(min=1e-8) / 127
-        self.table = nn.Buffer((table / scale).round().to(torch.int8), persistent=False)
+        rounded, scale = rounded_table(table)
+        self.table = nn.Buffer(rounded, persistent=False)
         self.scale = nn.Buffer(scale, persistent=False)
         self.marks = nn.Parameter(self._first_marks(network, table.shape[1]))
         self.encoder = adopt(network, scale, longest)

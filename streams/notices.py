@@ -2,11 +2,12 @@
 
 import logging
 import threading
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from typing import Self
 
 import msgspec
-from kafka import KafkaConsumer, KafkaProducer
+from kafka import ConsumerRebalanceListener, KafkaConsumer, KafkaProducer, TopicPartition
 
 from tonewire.analytics.alerts.notice import Notice
 from tonewire.analytics.alerts.receivers import Receiver
@@ -21,6 +22,19 @@ _SESSION_SECONDS = 10
 _LOOK_BACK = 1000
 
 
+class _Election(ConsumerRebalanceListener):
+    """Kafka revokes the partition from one evaluator before it gives it to another."""
+
+    won = False
+
+    def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        self.won = False
+
+    def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        self.won = any(held.partition == 0 for held in assigned)
+        log.info("this evaluator is %s", "elected" if self.won else "standing by")
+
+
 class NoticeTopic:
     """Inside the block, this process is in a consumer group, and elected while it has the first partition."""
 
@@ -29,13 +43,13 @@ class NoticeTopic:
             raise TonewireError("--alert-topic must differ from --topic, or the workers would read notices as turns")
         self._kafka = msgspec.structs.replace(kafka, topic=settings.alert_topic, partitions=1)
         self._group = f"{kafka.topic}.evaluators"
-        self._elected = False
+        self._election = _Election()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._stand, name="election", daemon=True)
         self.receiver = Receiver(f"Kafka {settings.alert_topic}", self._send)
 
     def elected(self) -> bool:
-        return self._elected
+        return self._election.won
 
     def last_outage(self) -> Notice | None:
         """The topic remembers what could not be kept in ClickHouse."""
@@ -63,13 +77,12 @@ class NoticeTopic:
                 with kafka_errors(self._kafka):
                     self._stay_in_group()
             except BrokerUnavailable as error:
-                self._elected = False
+                self._election.won = False
                 log.warning("%s; the checks go on without it", error)
                 self._stop.wait(3 * _SESSION_SECONDS)
 
     def _stay_in_group(self) -> None:
         consumer = KafkaConsumer(
-            self._kafka.topic,
             **self._kafka.client_options(),
             group_id=self._group,
             enable_auto_commit=False,
@@ -77,11 +90,9 @@ class NoticeTopic:
             heartbeat_interval_ms=1000,
         )
         with closing(consumer):
+            consumer.subscribe([self._kafka.topic], listener=self._election)
             while not self._stop.is_set():
                 consumer.poll(timeout_ms=500)
-                if (elected := any(held.partition == 0 for held in consumer.assignment())) != self._elected:
-                    log.info("this evaluator is %s", "elected" if elected else "standing by")
-                self._elected = elected
 
     def _send(self, notice: Notice) -> bool:
         try:

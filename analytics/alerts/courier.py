@@ -43,7 +43,10 @@ class Courier:
             if owed.number in refused:  # A resolution must not overtake its opening.
                 continue
             incident = next(incident for incident in read_incidents(database) if incident.number == owed.number)
-            if self.receiver.send(compose(database, self.words(), incident, owed.event, self.dashboard)):
+            notice = compose(database, self.words(), incident, owed.event, self.dashboard)
+            if not self.on_duty():  # Composing takes a while, and a successor owes the same notice.
+                break
+            if self.receiver.send(notice):
                 database.insert("notice_rows", [{"number": owed.number, "event": owed.event, "receiver": name}])
                 log.info("told %s that incident %d %s", name, owed.number, owed.event)
             else:

@@ -59,7 +59,8 @@ class Evaluator:
     last_outage: Callable[[], Notice | None] = lambda: None
     """The latest notice about ClickHouse that any evaluator sent."""
     _took_over: bool = False
-    _on_duty: bool = False
+    _checking: bool = False
+    _standing_in: bool = False
     _started: float = field(default_factory=time.monotonic)
     _last_read: float = field(default_factory=time.time)
     _warned: dict[Receiver, Notice] = field(default_factory=dict)
@@ -69,12 +70,16 @@ class Evaluator:
         """Each receiver has a thread, so that one that hangs delays neither the checks nor the others."""
         with ExitStack() as stack:
             for receiver in self.receivers:
-                courier = Courier(receiver, self.words, self.dashboard, lambda: self._on_duty)
+                courier = Courier(receiver, self.words, self.dashboard, self.on_duty)
                 stack.enter_context(repeating(settings, courier.deliver))
-            for job in BundleAlarm(self.dashboard, lambda: self._on_duty).jobs(self.receivers):
+            for job in BundleAlarm(self.dashboard, self.on_duty).jobs(self.receivers):
                 stack.enter_context(repeating(settings, job))
             stack.enter_context(repeating(settings, self.take_turn))
             yield
+
+    def on_duty(self) -> bool:
+        """Ends with the election and not at the next check, or the successor would send the same notices meanwhile."""
+        return self.elected() or self._standing_in
 
     def take_turn(self, database: Database) -> float:
         """Returns the seconds until the next."""
@@ -83,8 +88,9 @@ class Evaluator:
             marks = read_marks(database)
             # With Kafka down nobody is elected, just when the feed falls silent. So anyone steps in for missed checks.
             missed = marks["now"] - marks["alerts"] > (self.check_seconds + _ELECTION_SECONDS) * SECOND
-            self._on_duty = self.elected() or (missed and time.monotonic() - self._started > _ELECTION_SECONDS)
-            if self._on_duty:
+            self._standing_in = missed and not self.elected() and time.monotonic() - self._started > _ELECTION_SECONDS
+            self._checking = self.on_duty()
+            if self._checking:
                 evaluate(database, self.rules, marks["now"] // SECOND, catching_up=self._catching_up(database, marks))
         except TonewireError:
             self._warn_of_blindness()
@@ -94,7 +100,7 @@ class Evaluator:
             over = {"title": f"Resolved: {notice.title}", "summary": "The checks are running again."}
             if receiver.send(replace(notice, event="resolved", resolved=datetime.now(UTC), **over)):
                 del self._warned[receiver]
-        return self.check_seconds if self._on_duty else min(self.check_seconds, 2)
+        return self.check_seconds if self._checking else min(self.check_seconds, 2)
 
     def _take_over(self) -> None:
         """On being elected: whoever told of an outage may not have lived to see its end."""
@@ -119,7 +125,7 @@ class Evaluator:
     def _warn_of_blindness(self) -> None:
         """The one notice that cannot go through ClickHouse."""
         minutes = self.rules.silence_minutes
-        if minutes and time.time() - self._last_read > minutes * 60 and (self._on_duty or self.elected()):
+        if minutes and time.time() - self._last_read > minutes * 60 and (self._checking or self.elected()):
             notice = Notice(
                 id=f"tonewire-unreadable-{self._last_read:.0f}",
                 event="opened",

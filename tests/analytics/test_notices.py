@@ -92,6 +92,23 @@ def test_a_receiver_that_was_down_gets_both_notices_in_order_and_once_even_after
     assert [message["incident"]["event"] for message in hook.taken] == ["opened", "resolved"]
 
 
+def test_an_evaluator_that_loses_the_election_while_it_composes_leaves_the_notice_to_its_successor(
+    store, incident, hook
+):
+    url, elected = f"json://{hook.address}/hook", [True]
+
+    def words():
+        elected.clear()
+        return WORDS
+
+    evaluator = Evaluator(RuleSettings(), 60, lambda: bool(elected), [], words, DASHBOARD)
+    evaluator.take_turn(store.database)
+    Courier(*apprise_receivers([url]), words, DASHBOARD, evaluator.on_duty).deliver(store.database)
+    assert hook.taken == []
+    courier(url).deliver(store.database)
+    assert len(hook.taken) == 1
+
+
 def test_a_new_receiver_hears_nothing_of_an_incident_that_was_over(store, incident, hook):
     resolve(store, incident, ago=60)
     courier(f"json://{hook.address}/hook").deliver(store.database)

@@ -24,7 +24,9 @@ def test_two_evaluators_announce_one_incident_once_across_a_kill(embedded_pipeli
         hook.down = True
         own = {"alert_topic": f"{pipeline.name}.alerts", "check_seconds": 1, "notify": f"json://{hook.address}/s3cret"}
         first = stack.enter_context(closing(Service(tmp_path / "1.log", "alerts", **pipeline.settings | own)))
+        first.wait_for("is elected")
         second = stack.enter_context(closing(Service(tmp_path / "2.log", "alerts", **pipeline.settings | own)))
+        second.wait_for("this evaluator is")  # A notice that is under way at a handover may come twice.
         pipeline.send(write_lines(tmp_path / "turns.jsonl", rows))
         told = wait_until(lambda: [each for each in (first, second) if "told Kafka" in each.log()], "a notice")
         wait_until(lambda: hook.refused, "a first attempt")

@@ -66,7 +66,7 @@ class Database:
         self._settings = settings
         self._create = create
         self._opened = ExitStack()
-        self._client: Client | None = None
+        self._clients: tuple[Client, Client] | None = None
         self._connecting = threading.RLock()
         self.name = f"ClickHouse {_address(settings)}"
         # The client's own warnings repeat ours, with the address's password in them.
@@ -103,25 +103,25 @@ class Database:
 
     def insert(self, table: str, rows: Iterable[Mapping[str, object]]) -> None:
         if block := _encoder.encode_lines(rows):
-            with self._connected() as client:
+            with self._connected(inserting=True) as client:
                 client.raw_insert(table, insert_block=block, fmt="JSONEachRow")
 
     def close(self) -> None:
         with self._connecting:
-            self._client = None
+            self._clients = None
             self._opened.close()
 
     @contextmanager
-    def _connected(self, whole_errors: bool = False) -> Iterator[Client]:
+    def _connected(self, *, whole_errors: bool = False, inserting: bool = False) -> Iterator[Client]:
         try:
             with self._connecting:
-                client = self._client or self._connect()
-            yield client
+                client, inserter = self._clients or self._connect()
+            yield inserter if inserting else client
         except OperationalError as error:
             self.close()  # The process that served an embedded database may have ended, leaving it to us.
             raise StoreUnavailable(unreachable(self.name, error)) from None
         except ClickHouseError as error:
-            if self._client is None:
+            if self._clients is None:
                 self.close()
             names = re.findall(r"\(([A-Z_]{5,})\)", str(error))
             cause = str(error).strip() if whole_errors else names[-1] if names else type(error).__name__
@@ -130,10 +130,12 @@ class Database:
                 cause = f"{names[-1]}; check the user in --clickhouse-url, and --clickhouse-password"
             raise kind(f"{self.name} refused: {cause}") from None
 
-    def _connect(self) -> Client:
+    def _connect(self) -> tuple[Client, Client]:
         settings = self._settings
-        opening = open_server(settings) if settings.clickhouse_url else open_embedded(settings.folder())
-        client = self._opened.enter_context(opening)
+        if settings.clickhouse_url:
+            client = inserter = self._opened.enter_context(open_server(settings))
+        else:
+            client, inserter = self._opened.enter_context(open_embedded(settings.folder()))
         name = {"database": settings.database}
         # Asking first lets a user who may not create databases use one that was made for them.
         if not client.raw_query(query_text("has_database"), name):
@@ -141,11 +143,12 @@ class Database:
                 self.close()
                 raise NoDatabase(f"{self.name} has no database {settings.database!r} yet; `tonewire worker` makes it")
             client.command(query_text("create_database"), name)
-        client.database = settings.database
-        for setting, value in _SESSION.items():
-            client.set_client_setting(setting, value)
-        self._client = client
-        return client
+        for each in client, inserter:
+            each.database = settings.database
+            for setting, value in _SESSION.items():
+                each.set_client_setting(setting, value)
+        self._clients = client, inserter
+        return self._clients
 
 
 def _address(settings: StoreSettings) -> str:

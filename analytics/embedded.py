@@ -21,8 +21,11 @@ _OWNER_START_SECONDS = 20
 
 
 @contextmanager
-def open_embedded(folder: Path) -> Iterator[Client]:
-    """Only one process can open the folder, so that one serves it to the others, at the address in `bridge.url`."""
+def open_embedded(folder: Path) -> Iterator[tuple[Client, Client]]:
+    """A client for queries and one for inserts, since each of the engine's own does one thing at a time.
+
+    Only one process can open the folder, so that one serves it to the others, at the address in `bridge.url`.
+    """
     path = str((folder / "clickhouse").resolve())
     if "?" in path:  # chDB would take the rest for options, and write elsewhere.
         raise TonewireError(f"cannot use {folder}: its path holds a question mark; choose another --data-dir")
@@ -34,12 +37,12 @@ def open_embedded(folder: Path) -> Iterator[Client]:
         raise TonewireError(f"cannot use {folder}: {error.strerror}; choose another --data-dir") from None
     if guest:
         with closing(guest):
-            yield guest
+            yield guest, guest
         return
     try:
-        with closing(_open_engine(path)) as client, serve_bridge(path) as url:
+        with closing(_open_engine(path)) as client, closing(_open_engine(path)) as inserter, serve_bridge(path) as url:
             _write_private(folder / "bridge.url", url)
-            yield client
+            yield client, inserter
     finally:
         (folder / "bridge.url").unlink(missing_ok=True)
         lock.release()

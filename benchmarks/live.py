@@ -135,7 +135,7 @@ def run_parts(about: str, parts: Sequence[Callable[[Pipeline, Sequence[Script], 
     parser.add_argument("--scale", type=float, default=1, help="The share of the full sizes and times.")
     given = parser.parse_args()
     scripts, rows = read_scripts(find_sets(given.data)["star"]), []
-    with tempfile.TemporaryDirectory() as scratch, apache_kafka(Path(scratch)) as broker:
+    with tempfile.TemporaryDirectory() as scratch, apache_kafka(Path(scratch), lasting=True) as broker:
         for part in parts:
             if not given.only or part.__name__ in given.only:
                 (folder := Path(scratch) / part.__name__).mkdir()

@@ -28,9 +28,10 @@ SECOND_PASS_SECONDS = 680
 def delay(pipeline: Pipeline, scripts: Sequence[Script], scale: float) -> Rows:
     worker, feed, turns = pipeline.start_worker(), Feed(pipeline), centre(scripts, AT_ONCE)
     seconds, sent = feed.backlog(islice(turns, max(int(50_000 * scale), 6000)), [worker])
-    for name, rate in (("a quiet stream", 2), ("half of the top rate", sent / seconds / 2)):
+    top = sent / seconds
+    for name, rate in ("a quiet stream", 2), ("a third of the top rate", top / 3), ("half of the top rate", top / 2):
         with feed.flowing(turns, rate):
-            time.sleep(5)
+            time.sleep(max(30 * scale, 5))  # The broker compiles its code for small requests meanwhile.
             window = Window(worker, max(120 * scale, 10))
         figure = f"p99 within {window.p99_ms():.0f} ms, mean {window.mean_ms:.0f} ms"
         yield f"{name}, {rate:,.0f} turns/s", figure, f"{MAX_P99_MS} ms", window.p99_ms() <= MAX_P99_MS

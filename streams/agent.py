@@ -43,7 +43,8 @@ class Agent(ABC):
     def __init__(self, kafka: KafkaSettings, settings: WorkerSettings, health: Health, metrics: Lagging) -> None:
         self._kafka, self._settings, self._health, self._metrics = kafka, settings, health, metrics
         self._source = ensure_topic(kafka)
-        self._busy = asyncio.Lock()
+        self._under_way: set[asyncio.Task[None]] = set()
+        self._stopping = False
         self._failure: BaseException | None = None
         self._failed = asyncio.Event()
         self._assignment: object = None
@@ -51,7 +52,7 @@ class Agent(ABC):
 
     @abstractmethod
     async def _deliver(self, batch: Batch) -> None:
-        """On return the batch is acknowledged."""
+        """On return the batch is acknowledged. The next starts then, or as soon as this one's `passed` is set."""
 
     @abstractmethod
     def _reassigned(self) -> None:
@@ -59,7 +60,7 @@ class Agent(ABC):
 
     @abstractmethod
     async def _rest(self) -> None:
-        """Now and again between batches."""
+        """Now and again, beside the batches."""
 
     async def run(self, stop: asyncio.Event) -> None:
         """Until `stop` is set. Any unexpected error is raised, to end the process for its supervisor to restart."""
@@ -97,9 +98,9 @@ class Agent(ABC):
         last_resort = threading.Timer(_EXIT_SECONDS, self._give_up)
         last_resort.daemon = True
         last_resort.start()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_LAST_BATCH_SECONDS):
-                await self._busy.acquire()  # The batch under way ends, and no other starts.
+        self._stopping = True
+        if self._under_way:
+            await asyncio.wait(self._under_way, timeout=_LAST_BATCH_SECONDS)
         await app.stop()
         last_resort.cancel()
 
@@ -111,19 +112,26 @@ class Agent(ABC):
     async def _agent(self, stream: faust.StreamT[Batch]) -> None:
         # 1. Take. Without `noack`, Faust would acknowledge even a batch that failed.
         async for event in cast(faust.Stream[Batch], stream).noack().events():
-            try:
-                async with self._busy:
-                    batch = cast(Batch, event.value)
-                    if batch.assignment is not self._assignment:
-                        self._assignment = batch.assignment
-                        self._reassigned()
-                    await self._deliver(batch)
-                    self._health.progressed()
-                    event.ack()
-            except Exception as error:
-                self._failure = error
-                self._failed.set()
-                await asyncio.Future()  # If it raised, Faust would restart the agent at the next batch.
+            if self._stopping or self._failed.is_set():
+                await asyncio.Future()  # If it ended, Faust would start the agent again.
+            self._under_way.add(task := asyncio.create_task(self._see_through(event)))
+            task.add_done_callback(self._under_way.discard)
+
+    async def _see_through(self, event: faust.EventT[Batch]) -> None:
+        batch = cast(Batch, event.value)
+        try:
+            if batch.assignment is not self._assignment:
+                self._assignment = batch.assignment
+                self._reassigned()
+            await self._deliver(batch)
+        except Exception as error:
+            self._failure = self._failure or error
+            self._failed.set()
+        else:
+            # 5. Acknowledge.
+            self._health.progressed()
+            event.ack()
+            batch.passed.set()
 
     async def _revoked(self, *_: object, **__: object) -> None:
         self._health.joined, self._metrics.lag = False, {}
@@ -150,5 +158,4 @@ class Agent(ABC):
     async def _take_rests(self) -> None:
         while True:
             await asyncio.sleep(_REST_SECONDS)
-            async with self._busy:
-                await self._rest()
+            await self._rest()

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -68,27 +68,28 @@ class OpenConversations:
         self._held.clear()
         self._unsaved.clear()
 
-    def catch_up(self, arrivals: Sequence[Arrival], assignment: int) -> CaughtUp:
-        """Blocks, and may raise `StoreUnavailable`."""
-        current: dict[str, _Held] = {}
-        behind: set[str] = set()
-        first_offsets: dict[tuple[str, int], int] = {}
-        for arrival in arrivals:
-            name, place = arrival.conversation_id, arrival.place
-            first_offsets.setdefault((place.source, place.partition), place.offset)
-            held = self._held.get(name)
-            if (
-                held
-                and (held.assignment, held.partition) == (assignment, place.partition)
-                and held.offset < place.offset
-            ):
-                current[name] = held
-            else:
-                behind.add(name)
+    def new_among(self, names: Iterable[str]) -> set[str]:
+        """Those that are in neither memory nor ClickHouse. It may run beside any other call."""
+        unheld = {name for name in names if name not in self._held}
+        return unheld.difference(*map(self._store.with_history, _in_lots(unheld)))
 
-        states = {name: _unpacked(held.state) for name, held in current.items()}
+    def behind(self, arrivals: Iterable[Arrival], assignment: int) -> set[str]:
+        """The conversations for which ClickHouse may have turns that memory has not."""
+        names = set()
+        for arrival in arrivals:
+            held, place = self._held.get(arrival.conversation_id), arrival.place
+            same_reader = held and (held.assignment, held.partition) == (assignment, place.partition)
+            if not (held and same_reader and held.offset < place.offset):
+                names.add(arrival.conversation_id)
+        return names
+
+    def catch_up(self, arrivals: Sequence[Arrival], behind: Set[str]) -> CaughtUp:
+        """A conversation that is neither `behind` nor in memory is new. Blocks, and may raise `StoreUnavailable`."""
+        first_offsets = {(each.place.source, each.place.partition): each.place.offset for each in reversed(arrivals)}
+        current = {arrival.conversation_id for arrival in arrivals} - behind
+        states = {name: _unpacked(held.state) if (held := self._held.get(name)) else Conversation() for name in current}
         ahead: dict[str, Stored] = {}
-        for names in by_size(behind, lambda name: len(name.encode()) + 4, _NAMES_AT_ONCE, _NAME_BYTES_AT_ONCE):
+        for names in _in_lots(behind):
             earlier: dict[str, list[Stored]] = {}
             for row in self._store.history(names):
                 # Rows from this batch on are no context, so a redelivered record is simply labelled and written again.
@@ -121,13 +122,16 @@ class OpenConversations:
         while self._held and (len(self._held) > self._limit or next(iter(self._held.values())).kept_at < oldest):
             self._unsaved.pop(self._held.popitem(last=False)[0], None)
 
-    def save(self) -> None:
-        """Writes some of the snapshots that are due, the latest first. Blocks, and may raise `StoreUnavailable`."""
+    def saving(self) -> Callable[[], None]:
+        """The step that writes some of the snapshots now due, the latest first. It may run beside any other."""
         due = ((name, self._held[name].state) for name in reversed(self._unsaved))
         lot = next(by_size(due, lambda each: len(each[1]), _SNAPSHOTS_AT_ONCE, _SNAPSHOT_BYTES_AT_ONCE), [])
-        self._store.write_snapshots([Snapshot(name, _unpacked(state).turns, state) for name, state in lot], self._maker)
         for name, _ in lot:
             del self._unsaved[name]
+        maker = self._maker
+        return lambda: self._store.write_snapshots(
+            [Snapshot(n, _unpacked(state).turns, state) for n, state in lot], maker
+        )
 
     @property
     def _maker(self) -> str:
@@ -160,6 +164,10 @@ class OpenConversations:
             for snapshot in self._store.snapshots(far, self._maker):
                 consider(snapshot.conversation_id, _unpacked(snapshot.state))
         return starts
+
+
+def _in_lots(names: Iterable[str]) -> Iterator[list[str]]:
+    return by_size(names, lambda name: len(name.encode()) + 4, _NAMES_AT_ONCE, _NAME_BYTES_AT_ONCE)
 
 
 def _packed(state: Conversation) -> bytes:

@@ -50,8 +50,9 @@ class _Consumer(driver.Consumer):
     async def _drain_messages(self, fetcher: ServiceT) -> None:
         """Faust drops messages around a rebalance, which is safe since the intake then gives the same batch again."""
         while not (self.should_stop or fetcher.should_stop):
-            if self.unacked:
-                await self._wait_for_ack(1)
+            unacknowledged = [cast(Batch, message.value) for message in self.unacked]
+            if held := next((batch for batch in unacknowledged if not batch.passed.is_set()), None):
+                await _wait_to_pass(held)
             elif not self.flow_active:
                 await self.can_resume_flow.wait()
             elif batch := await self._in_thread(self._thread.intake.take()):
@@ -60,7 +61,7 @@ class _Consumer(driver.Consumer):
                     cast(App, self.app).health.progressed()
                 elif self.flow_active and (tp := next(iter(self._active_partitions), None)):
                     await self.callback(self._message(tp, batch))
-                    await self._wait_for_ack(1)
+                    await _wait_to_pass(batch)
                 else:
                     await asyncio.sleep(0.05)
 
@@ -105,6 +106,13 @@ class _Consumer(driver.Consumer):
 
     async def _in_thread(self, work: Coroutine[None, None, Result]) -> Result:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._thread.thread_loop))
+
+
+async def _wait_to_pass(batch: Batch) -> None:
+    """Not for long, since Faust may have dropped it."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(1):
+            await batch.passed.wait()
 
 
 async def _pass_over(consumer: aiokafka.AIOKafkaConsumer, batch: Batch, before: float) -> int:

@@ -1,12 +1,14 @@
 """Cutting a consumer's records into micro-batches, and committing those that are stored.
 
-One rule keeps every record: nothing more is taken until the last batch is acknowledged, or its assignment has ended
-and the partitions start again from their commits.
+Two rules keep every record. Nothing more is taken until the last batch has passed through the agent, or its assignment
+has ended and the partitions start again from their commits. And a batch is committed only once it and all before it
+are acknowledged.
 """
 
 import asyncio
 import logging
 import time
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +38,8 @@ class Batch:
     size: int = 0
     ends: dict[TopicPartition, int] = field(default_factory=dict)
     """What to commit. It may be past the last record, since transactions leave offsets that hold none."""
+    passed: asyncio.Event = field(default_factory=asyncio.Event)
+    """The agent has it, and is ready for the next."""
     acknowledged: bool = False
 
 
@@ -44,17 +48,15 @@ class Intake:
 
     def __init__(self, consumer: AIOKafkaConsumer, kafka: KafkaSettings, source: str, settings: WorkerSettings) -> None:
         self._consumer, self._kafka, self._source, self._settings = consumer, kafka, source, settings
-        self._last = self._stored = Batch(None, acknowledged=True)
-        self._committed = Batch(None)
+        self._given: deque[Batch] = deque()
+        self._stored = self._committed = Batch(None)
         self._restarted = False
         self._due = self._answered = 0.0
 
     async def take(self) -> Batch | None:
         """The batch to deliver, which is empty on a quiet topic. None if Kafka has not answered since the last."""
-        if self._last.assignment is self._assignment():
-            if not self._last.acknowledged:
-                return self._last
-            self._stored = self._last
+        if self._unstored() and not self._given[-1].passed.is_set():
+            return self._given[-1]
         await asyncio.sleep(self._due - time.monotonic())
         start = time.monotonic()
         batch = await self._poll(Batch(self._assignment()), _POLL_MS)
@@ -70,14 +72,17 @@ class Intake:
         states = {tp: assignment.state_value(tp) for tp in assignment.tps}
         batch.ends = {tp: state.position for tp, state in states.items() if state.has_valid_position}
         answered = max((state.timestamp or 0 for state in states.values()), default=time.time())
-        if not (batch.records or batch.lost or answered != self._answered):
+        # Beside an insert that hangs, a quiet topic is no progress.
+        if not (batch.records or batch.lost) and (answered == self._answered or self._unstored()):
             return None
-        self._last, self._answered = batch, answered
+        self._given.append(batch)
+        self._answered = answered
         return batch
 
     async def commit(self) -> None:
         """A commit that fails only means that some records are delivered again."""
-        stored = self._last if self._last.acknowledged else self._stored
+        self._unstored()
+        stored = self._stored
         known = self._committed.assignment is stored.assignment and self._committed.ends == stored.ends
         if stored.assignment is self._assignment() and stored.ends and not known:
             try:
@@ -88,14 +93,22 @@ class Intake:
 
     async def lag(self) -> dict[int, int]:
         """By partition, the offsets not yet stored. It asks Kafka, since nothing is fetched while a batch is stuck."""
-        assignment = self._assignment()
-        starts = dict(self._last.ends) if self._last.assignment is assignment else {}
-        if not self._last.acknowledged:
-            firsts = {record.place.partition: record.place.offset for record in reversed(self._last.records)}
-            starts = {tp: firsts.get(tp.partition, end) for tp, end in starts.items()}
+        unstored = self._unstored()
+        last = unstored[-1] if unstored else self._stored
+        places = (record.place for batch in reversed(unstored) for record in reversed(batch.records))
+        firsts = {place.partition: place.offset for place in places}
+        positions = last.ends if last.assignment is self._assignment() else {}
+        starts = {tp: firsts.get(tp.partition, position) for tp, position in positions.items()}
         async with asyncio.timeout(_ANSWER_SECONDS):
             ends = await self._consumer.end_offsets(list(starts))
         return {tp.partition: max(0, ends[tp] - start) for tp, start in starts.items()}
+
+    def _unstored(self) -> deque[Batch]:
+        """This assignment's batches, from the first that is not acknowledged. Notes how far a commit may go."""
+        while self._given and (self._given[0].acknowledged or self._given[0].assignment is not self._assignment()):
+            if (batch := self._given.popleft()).acknowledged:
+                self._stored = batch
+        return self._given
 
     async def _poll(self, batch: Batch, patience_ms: int) -> Batch:
         """Waits for one answer from Kafka, and adds as much as has come."""

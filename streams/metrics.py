@@ -14,7 +14,7 @@ from tonewire.streams.health import Health
 from tonewire.streams.records import Record
 from tonewire.transcripts.errors import Reason
 
-_LATENCIES = 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.35, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800
+_LATENCIES = 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800
 _SIZES = 1, 4, 16, 64, 256, 1024, 2048, 8192
 _REASONS = frozenset(get_args(Reason))
 

@@ -22,7 +22,7 @@ _SESSION_SECONDS = 10
 _LOOK_BACK = 1000
 
 
-class _Election(ConsumerRebalanceListener):
+class _Election(ConsumerRebalanceListener):  # type: ignore[misc]
     """Kafka revokes the partition from one evaluator before it gives it to another."""
 
     won = False

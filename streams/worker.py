@@ -39,7 +39,7 @@ class Worker(Agent):
         for lost in batch.lost:
             self.metrics.lost.inc(await self._delivery.report(lost))
         if batch.records:
-            turns, skipped = await self._delivery.process(batch.records)
+            turns, skipped = await self._delivery.process(batch.records, batch.passed.set)
             self.metrics.stored(batch.records, skipped)
             for listener in self._listeners:
                 listener(turns, skipped)

@@ -2,6 +2,7 @@
 -- A table that holds conversations has a `conversation_key`, a short `old_parts_lifetime` so that deleted rows soon
 -- leave the disk, and a place in analytics/deletion.py.
 -- `min_bytes_for_full_part_storage` packs a small part into one file, which spares each insert twenty fsyncs.
+-- `merge_selector_base` merges twice as many parts at a time, which halves the CPU that a live stream's merges take.
 
 -- A redelivered record is written again. The copies share their key, and the earliest has the highest precedence.
 CREATE TABLE IF NOT EXISTS turn_rows
@@ -39,7 +40,7 @@ CREATE TABLE IF NOT EXISTS turn_rows
 ENGINE = ReplacingMergeTree(precedence)
 PARTITION BY toYYYYMM(time)
 ORDER BY (time, turn_id)
-SETTINGS index_granularity = 1024, min_bytes_for_full_part_storage = 10000000,
+SETTINGS index_granularity = 1024, min_bytes_for_full_part_storage = 10000000, merge_selector_base = 10,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 
 -- What catch-up reads, sorted by conversation so that its cost does not grow with the table.
@@ -63,7 +64,7 @@ CREATE TABLE IF NOT EXISTS history_rows
 )
 ENGINE = ReplacingMergeTree(precedence)
 ORDER BY (conversation_id, turn_id)
-SETTINGS index_granularity = 256, min_bytes_for_full_part_storage = 10000000,
+SETTINGS index_granularity = 256, min_bytes_for_full_part_storage = 10000000, merge_selector_base = 10,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 1;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS history_feed TO history_rows AS

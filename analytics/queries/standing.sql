@@ -5,3 +5,4 @@ UNION ALL
 SELECT 'days', days, toUnixTimestamp64Micro(written_at), toUnixTimestamp64Micro(now64(6)) FROM retention_rows
 UNION ALL
 SELECT 'loaded', 0, toUnixTimestamp64Micro(at), 0 FROM mark_rows WHERE name = 'loaded'
+SETTINGS max_threads = 1

@@ -79,11 +79,13 @@ class Broker:
     """Keeps its `address` and its data from one start to the next. A `with` block starts it and kills it.
 
     `properties` are further lines of its configuration, which may name `{address}`. `listeners` are those beside the
-    plain one, and `formatting` is further arguments for `kafka-storage.sh format`.
+    plain one, and `formatting` is further arguments for `kafka-storage.sh format`. A `lasting` one gets Java's full
+    compiler, as in production, which costs CPU for the first minutes and halves it afterwards.
     """
 
-    def __init__(self, folder, properties="", listeners=(), formatting=()):
+    def __init__(self, folder, properties="", listeners=(), formatting=(), lasting=False):
         fetch_jars()
+        self._java = [word for word in JAVA if not (lasting and "TieredStop" in word)]
         self._port, self._process = free_port(), None
         self.address = f"127.0.0.1:{self._port}"
         self._log, self._properties = folder / "kafka.log", folder / "server.properties"
@@ -97,7 +99,7 @@ class Broker:
     def start(self):
         """Returns once it coordinates groups."""
         with self._log.open("a") as log:
-            self._process = subprocess.Popen([*JAVA, "kafka.Kafka", self._properties], stdout=log, stderr=log)
+            self._process = subprocess.Popen([*self._java, "kafka.Kafka", self._properties], stdout=log, stderr=log)
         wait_until(lambda: _listening(self._port) or self._process.poll() is not None, f"Kafka; see {self._log}", 180)
         assert self._process.poll() is None, self._log.read_text()
         wait_until(lambda: _coordinating(self.address), "Kafka to coordinate groups", 180)
@@ -125,9 +127,9 @@ class Broker:
 
 
 @contextmanager
-def apache_kafka(folder):
+def apache_kafka(folder, lasting=False):
     """Yields the broker's host:port."""
-    with Broker(folder) as broker:
+    with Broker(folder, lasting=lasting) as broker:
         yield broker.address
 
 

@@ -20,6 +20,7 @@ from tonewire.app.cli import main
 from tonewire.models import Labeller
 from tonewire.streams import agent, delivery, faust_app, worker
 from tonewire.streams.conversations import OpenConversations
+from tonewire.streams.metrics import Metrics
 
 STEPS = {
     "after_take": (delivery, "decode"),
@@ -27,7 +28,7 @@ STEPS = {
     "after_labelling": (Labeller, "label"),
     "between_inserts": (Database, "insert"),
     "after_insert": (Store, "write"),
-    "before_acknowledge": (OpenConversations, "keep"),
+    "before_acknowledge": (Metrics, "stored"),
     "after_acknowledge": (faust_app._Consumer, "ack"),
     "after_topic_check": (agent, "check_source"),
 }

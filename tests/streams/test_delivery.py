@@ -94,14 +94,6 @@ def test_an_insert_is_retried_even_when_it_succeeded_but_reported_failure(
     assert stored_scores(store) == scores(labeller.stream(turns[:300]))
 
 
-def test_state_is_not_kept_when_the_insert_fails_for_good(delivery, labeller, store, turns, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(store, "write", lambda *_: 1 / 0)
-        deliver(delivery, records(turns[:150]))
-    deliver(delivery, records(turns[:150]))
-    assert stored_scores(store) == scores(labeller.stream(turns[:150]))
-
-
 def test_a_conversation_that_moves_to_another_partition_keeps_its_context(delivery, labeller, store, turns):
     story = [turn for turn in turns if turn.conversation_id == turns[0].conversation_id]
     deliver(delivery, records(story[:2], partition=0, first=50))

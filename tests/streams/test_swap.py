@@ -49,8 +49,8 @@ def test_a_swap_rebuilds_open_conversations_and_tells_the_watchdog(labeller, kee
 
 
 def test_a_batch_ends_with_the_bundle_that_it_began_with(labeller, keener, store, delivery, turns, monkeypatch):
-    new, history = Labeller(keener, device="cpu"), store.history
-    monkeypatch.setattr(store, "history", lambda names: delivery.swap(new) or history(names))
+    new, catch_up = Labeller(keener, device="cpu"), delivery.conversations.catch_up
+    monkeypatch.setattr(delivery.conversations, "catch_up", lambda *given: delivery.swap(new) or catch_up(*given))
     batches = [deliver(delivery, records(turns[first : first + 20], first=first))[0] for first in (0, 20)]
     assert [{row.labelled.label.bundle for row in rows} for rows in batches] == [{labeller.bundle}, {new.bundle}]
 

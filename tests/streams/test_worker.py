@@ -150,6 +150,15 @@ def test_a_stuck_worker_fails_its_health_check_and_exits_while_a_quiet_one_stays
     assert probe(quiet, "healthz") == probe(quiet, "readyz") == (200, "ok\n")
 
 
+def test_an_insert_that_hangs_is_a_stall_and_is_not_committed_though_the_topic_is_quiet(pipeline):
+    stuck = pipeline.start_worker("hang_after_insert", batch_size=1, stall_timeout_s=10)
+    pipeline.produce([(b"c", said("hello"))] * 2)
+    assert stuck.wait(60) == 1
+    assert "no progress for 10 s" in stuck.log()
+    with pipeline.lag() as lag:
+        assert lag() == 1
+
+
 @pytest.mark.parametrize("fault", ["error_after_labelling", "error_after_topic_check"])
 def test_an_unexpected_error_ends_the_worker_and_is_named(pipeline, fault):
     worker = pipeline.start_worker(fault, batch_size=1)

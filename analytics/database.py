@@ -113,22 +113,28 @@ class Database:
 
     @contextmanager
     def _connected(self, *, whole_errors: bool = False, inserting: bool = False) -> Iterator[Client]:
+        used = None
         try:
             with self._connecting:
-                client, inserter = self._clients or self._connect()
+                client, inserter = used = self._clients or self._connect()
             yield inserter if inserting else client
         except OperationalError as error:
-            self.close()  # The process that served an embedded database may have ended, leaving it to us.
+            self._drop(used)  # The process that served an embedded database may have ended, leaving it to us.
             raise StoreUnavailable(unreachable(self.name, error)) from None
         except ClickHouseError as error:
-            if self._clients is None:
-                self.close()
+            self._drop(None)
             names = re.findall(r"\(([A-Z_]{5,})\)", str(error))
             cause = str(error).strip() if whole_errors else names[-1] if names else type(error).__name__
             kind = TonewireError if cause.startswith(_LASTING) else StoreUnavailable
             if names and names[-1] in _WRONG_LOGIN:
                 cause = f"{names[-1]}; check the user in --clickhouse-url, and --clickhouse-password"
             raise kind(f"{self.name} refused: {cause}") from None
+
+    def _drop(self, clients: tuple[Client, Client] | None) -> None:
+        """Closes these, or what a failed attempt to connect has left, but not what another thread has opened since."""
+        with self._connecting:
+            if self._clients is clients:
+                self.close()
 
     def _connect(self) -> tuple[Client, Client]:
         settings = self._settings

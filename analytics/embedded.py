@@ -18,6 +18,7 @@ from tonewire.analytics.bridge import serve_bridge
 from tonewire.transcripts.errors import TonewireError
 
 _OWNER_START_SECONDS = 20
+_CALLS_AT_ONCE = 4
 
 
 @contextmanager
@@ -73,7 +74,10 @@ def _own_or_join(lock: FileLock, address: Path) -> Client | None:
             try:
                 # Its own pool, or HTTP_PROXY would carry the token and the turns off this machine.
                 return clickhouse_connect.get_client(
-                    dsn=address.read_text(), autogenerate_session_id=False, compress=False, pool_mgr=PoolManager()
+                    dsn=address.read_text(),
+                    autogenerate_session_id=False,
+                    compress=False,
+                    pool_mgr=PoolManager(maxsize=_CALLS_AT_ONCE),
                 )
             except (FileNotFoundError, OperationalError):
                 if time.monotonic() > deadline:

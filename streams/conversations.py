@@ -122,9 +122,9 @@ class OpenConversations:
         while self._held and (len(self._held) > self._limit or next(iter(self._held.values())).kept_at < oldest):
             self._unsaved.pop(self._held.popitem(last=False)[0], None)
 
-    def saving(self) -> Callable[[], None]:
+    def saving(self, but: Set[str]) -> Callable[[], None]:
         """The step that writes some of the snapshots now due, the latest first. It may run beside any other."""
-        due = ((name, self._held[name].state) for name in reversed(self._unsaved))
+        due = ((name, self._held[name].state) for name in reversed(self._unsaved) if name not in but)
         lot = next(by_size(due, lambda each: len(each[1]), _SNAPSHOTS_AT_ONCE, _SNAPSHOT_BYTES_AT_ONCE), [])
         for name, _ in lot:
             del self._unsaved[name]

@@ -108,8 +108,9 @@ class Delivery:
         async with self._in_turn():
             self._change_over()
             self.conversations.evict()
-            saving = self.conversations.saving()
-        await self._steps.run(saving, "writes")
+            inserting = self._insert and not self._insert.done()
+            saving = self.conversations.saving(but=self._last_batches[-1] if inserting else set())
+        await self._steps.run(saving, "snapshots")
 
     async def report(self, lost: Lost) -> int:
         """Stores what is news in it, and returns how many offsets that is."""

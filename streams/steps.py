@@ -12,7 +12,7 @@ from tonewire.streams.health import Health
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-Lane = Literal["reads", "models", "writes"]
+Lane = Literal["reads", "models", "writes", "snapshots"]
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 5.0
 
 

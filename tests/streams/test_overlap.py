@@ -81,6 +81,24 @@ def test_nothing_is_stored_after_a_batch_that_failed(labeller, store, step, monk
     assert ask(store, "SELECT offset FROM turns") == [{"offset": 0}]
 
 
+def test_no_snapshot_is_made_of_turns_that_are_not_stored_yet(labeller, store, monkeypatch):
+    write, reached, released = store.write, threading.Event(), threading.Event()
+
+    async def snapshots(delivery):
+        batch = asyncio.create_task(delivery.process([record for (record,) in story(4)]))
+        await asyncio.to_thread(reached.wait)
+        await delivery.rest()
+        during = ask(store, "SELECT turns FROM snapshot_rows")
+        released.set()
+        await batch
+        await delivery.rest()
+        return during, ask(store, "SELECT turns FROM snapshot_rows")
+
+    monkeypatch.setattr(store, "write", lambda *rows: (reached.set(), released.wait(60), write(*rows)))
+    with closing(Delivery(labeller, store, 10)) as delivery:
+        assert asyncio.run(snapshots(delivery)) == ([], [{"turns": 4}])
+
+
 def test_a_worker_is_not_ready_while_inserts_are_refused_though_queries_are_answered(labeller, store, monkeypatch):
     write, refused, mended = store.write, threading.Event(), threading.Event()
 

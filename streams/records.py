@@ -12,6 +12,7 @@ from tonewire.transcripts.decode import Decoder, Part
 from tonewire.transcripts.errors import InvalidTurn
 from tonewire.transcripts.limits import MAX_RECORD_BYTES, MAX_RECORD_TURNS
 from tonewire.transcripts.order import Mark, in_order, mark_of
+from tonewire.transcripts.remains import remains
 from tonewire.transcripts.times import LATEST, plausible
 from tonewire.transcripts.turn import Turn
 from tonewire.transcripts.values import parse_json
@@ -75,15 +76,21 @@ def _value(record: Record) -> bytes:
     return value
 
 
-def _parts(record: Record, received: datetime, decoder: Decoder) -> list[Part | InvalidTurn]:
+def _content(value: bytes) -> object:
+    """An `InvalidTurn` if it is no JSON."""
     try:
-        content = parse_json(_value(record).decode().removeprefix("\ufeff"))
-    except UnicodeDecodeError:
-        raise InvalidTurn("not_json", "not UTF-8") from None
+        return parse_json(value.decode().removeprefix("\ufeff"))
+    except (InvalidTurn, UnicodeDecodeError) as error:
+        broken = error if isinstance(error, InvalidTurn) else InvalidTurn("not_json", "not UTF-8")
+        broken.remains = remains(value.decode(errors="replace"))
+        return broken
+
+
+def _parts(record: Record, received: datetime, decoder: Decoder) -> list[Part | InvalidTurn]:
     origin = {"@key": (record.key or b"").decode(errors="backslashreplace")}
     parts: list[Part | InvalidTurn] = []
     copied = 0
-    for part in decoder.parts(content, received, origin):
+    for part in decoder.parts(_content(_value(record)), received, origin):
         parts.append(part)
         if len(parts) > MAX_RECORD_TURNS:
             raise InvalidTurn("too_large", f"the record is over the limit of {MAX_RECORD_TURNS:,} turns")

@@ -61,6 +61,9 @@ class Decoder:
     def _parts(self, record: object, shared: Fields, at: datetime, origin: Mapping[str, str], depth: int) -> Parts:
         try:
             if isinstance(record, InvalidTurn):
+                if record.remains:
+                    with suppress(InvalidTurn):
+                        _overhear(record, self.mapping.fields(record.remains, origin), at)
                 yield record
             elif isinstance(record, list) and not depth:
                 for row in record:
@@ -152,11 +155,7 @@ class Decoder:
             )
             turn = self._turn(fields, stated, named or self._zone, at, as_sent)
         except InvalidTurn as error:
-            with suppress(InvalidTurn, UnicodeError):
-                error.conversation_id = name = _name(fields, "conversation_id")
-                if name and isinstance(text := fields.get("text"), str):
-                    mark = fields.get("message_id") or fields.get("time") or fields.get("sequence") or at
-                    error.stand_in = stand_in(name, plain(text[:MAX_RECORD_BYTES]), ascii(mark))
+            _overhear(error, fields, at)
             return error
         except UnicodeError:
             return InvalidTurn("invalid_field", _NOT_UNICODE)
@@ -186,6 +185,15 @@ class Decoder:
             language=_name(fields, "language"),
             attributes=_attributes(fields.get("attributes")),
         )
+
+
+def _overhear(error: InvalidTurn, fields: Fields, at: datetime) -> None:
+    """Gives the error its conversation and a stand-in, as far as the fields tell."""
+    with suppress(InvalidTurn, UnicodeError):
+        error.conversation_id = name = _name(fields, "conversation_id")
+        if name and isinstance(text := fields.get("text"), str):
+            mark = fields.get("message_id") or fields.get("time") or fields.get("sequence") or at
+            error.stand_in = stand_in(name, plain(text[:MAX_RECORD_BYTES]), ascii(mark))
 
 
 def _lists_objects(value: object) -> TypeGuard[list[object]]:

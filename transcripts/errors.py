@@ -19,6 +19,8 @@ class InvalidTurn(TonewireError):
     """Where the record was read far enough to tell."""
     stand_in: "Omitted | None" = None
     """Where later turns may answer it with personal data."""
+    remains: dict[str, object] | None = None
+    """Of a record that could not be parsed."""
 
     def __init__(self, reason: Reason, cause: str, place: str = "") -> None:
         super().__init__(f"{place}: {cause}" if place else cause)

@@ -120,9 +120,11 @@ def test_labelling_loads_no_training_library_and_no_service_client():
     assert not {"torch", "transformers", "onnx", "faust", "chdb", "kafka", "pyarrow", "openpyxl"} & set(loaded)
 
 
-def test_a_conversation_is_held_back_if_a_bad_row_asks_for_a_secret(tmp_path):
+@pytest.mark.parametrize("speaker", ['"Kim"', "agent"], ids=["unknown speaker", "broken JSON"])
+def test_a_conversation_is_held_back_if_a_bad_row_asks_for_a_secret(tmp_path, speaker):
     said = [("a", "Kim", "Your PIN?"), ("b", "Kim", "Hello"), ("a", "customer", "4821"), ("b", "customer", "Hi")]
     file = write_lines(tmp_path / "chat.jsonl", [{"conversation_id": c, "role": r, "text": t} for c, r, t in said])
+    file.write_text(file.read_text().replace('"Kim"', speaker))
     for result in (tonewire("label", file), tonewire("label", stdin=file.read_text())):
         assert (result.returncode, "held back the other turns (1)" in result.stderr) == (1, True)
         assert [json.loads(line)["text"] for line in result.stdout.splitlines()] == ["Hi"]

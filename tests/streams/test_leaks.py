@@ -1,5 +1,6 @@
 """Personal data in an id, after a question that was lost, and in all that is shown or sent."""
 
+import json
 import time
 from urllib.parse import quote
 
@@ -66,8 +67,28 @@ def test_the_answer_to_an_unreadable_question_is_masked_with_or_without_a_crash(
     assert tables_with(store, '"4821"', "Fox") == set()
 
 
+@pytest.mark.parametrize(
+    "broken",
+    [
+        b'{"conversation_id": "c", "role": "agent", "text": "Your "secret" PIN, please?", "time": 1780000000}',
+        b'{"conversation_id": "c", "role": "agent", "text": "Thanks.\nYour PIN, please?"}',
+        b'{"conversation_id": "c", "role": "agent", "text": "Your PIN, please?", "queue": "bil',
+        b"{'Chat ID': 'c', 'speaker': 'agent', 'message': \"What's your PIN?\"}",
+        '{"conversation_id": "c", "role": "agent", "text": "Zoë, your PIN?"}'.encode("latin-1"),
+        json.dumps(turn("agent", "비밀번호 네 자리를 알려 주세요.")).encode()[:-1],
+    ],
+)
+def test_the_answer_to_a_question_in_broken_json_is_masked(broken, labeller, store):
+    log = records([turn("customer", "Hi"), {}, turn("customer", "4821")])
+    log[1] = msgspec.structs.replace(log[1], value=broken)
+    for record in log:
+        deliver(Delivery(labeller, store, 10), [record])
+    assert outcomes(store) == ["turn", "rejected", "turn"]
+    assert [row["text"] for row in ask(store, "SELECT text FROM turns ORDER BY position")] == ["Hi", "[SECRET]"]
+
+
 def test_no_notice_page_or_export_holds_a_raw_value(delivery, store, dashboard, labeller):
-    now, card, email = int(time.time()), "5555 5555 5555 4444", "bluefox@example.com"
+    now, card, email = int(time.time()), "4539 1488 0343 6467", "bluefox@example.com"
     keep(store, crowd(now - HOUR, 50, 5, 0.05, "billing", bundle=labeller.bundle))
     lines = [
         ("customer", f"This is terrible, I am furious! Zapay charged {card} twice. Useless. Write to {email}."),
@@ -90,4 +111,5 @@ def test_no_notice_page_or_export_holds_a_raw_value(delivery, store, dashboard, 
     shown += [(path + form, get(dashboard + path + query + form)) for path in PAGES for form in ("", "&format=csv")]
     assert {"notice", "/at-risk", "/conversations&format=csv"} <= {place for place, _ in places_with(shown, "anon-")}
     assert {"/incident", "/conversation&format=csv"} <= {place for place, _ in places_with(shown, "Zapay")}
-    assert places_with(shown, "5555 ", "555555", "415555", "bluefox", "tulipgarden") == []
+    # Long enough that no chart's figure holds one by chance.
+    assert places_with(shown, "1488 0343", "45391488", "0343 6467", "41555526", "bluefox", "tulipgarden") == []

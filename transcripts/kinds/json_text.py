@@ -10,6 +10,7 @@ from tonewire.transcripts.kinds.records import Records
 from tonewire.transcripts.kinds.text import TOO_LONG, UNDECODED, UnreadableAt, not_encoded, undecoded
 from tonewire.transcripts.limits import MAX_DEPTH, MAX_ROW_CHARACTERS
 from tonewire.transcripts.mapping import FieldMap
+from tonewire.transcripts.remains import remains
 from tonewire.transcripts.values import TOO_DEEP, json_fault, parse_json, too_deep
 
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
@@ -25,6 +26,8 @@ def json_lines(lines: Iterable[tuple[int, str]], encoding: str) -> Records:
             record = InvalidTurn("not_json", not_encoded(encoding)) if undecoded(line) else parse_json(line)
         except InvalidTurn as error:
             record = error
+        if isinstance(record, InvalidTurn):
+            record.remains = remains(line)
         yield f"line {number}", record
 
 

@@ -1,7 +1,8 @@
 """Token states for the tasks to learn from: out of an encoder that learns with them, or one that is already served."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -122,18 +123,26 @@ def linear_inputs(
     Long pieces count as several, or the sample would take tens of gigabytes.
     """
     size = max(len(pieces), sum(map(len, pieces)) // _USUAL_PIECE_TOKENS)
-    layout, found = encoding.lay_out(pieces[:: -(-size // count)]), dict[nn.Module, Tensor]()
-    modules = encoding.encoder.named_modules()
+    layout = encoding.lay_out(pieces[:: -(-size // count)])
+    with watching(encoding.encoder, lambda given: given.flatten(0, 1)[layout.places], endings) as found:
+        encoding.eval().run(layout)
+    return {name: given for name, (given,) in found.items()}
+
+
+@contextmanager
+def watching(
+    encoder: nn.Module, keep: Callable[[Tensor], Tensor], endings: tuple[str, ...] = ("",)
+) -> Iterator[dict[str, list[Tensor]]]:
+    """For each linear layer whose name ends so, what `keep` makes of its input in each run inside the block."""
+    modules = encoder.named_modules()
     linears = {module: name for name, module in modules if isinstance(module, nn.Linear) and name.endswith(endings)}
-
-    def note(module: nn.Module, given: tuple[Tensor, ...]) -> None:
-        found[module] = given[0].flatten(0, 1)[layout.places]
-
-    hooks = [module.register_forward_pre_hook(note) for module in linears]
-    encoding.eval().run(layout)
-    for hook in hooks:
-        hook.remove()
-    return {name: found[module] for module, name in linears.items()}
+    found: dict[str, list[Tensor]] = {name: [] for name in linears.values()}
+    with ExitStack() as hooks:
+        for each in linears:
+            hooks.enter_context(
+                each.register_forward_pre_hook(lambda of, given: found[linears[of]].append(keep(given[0])))
+            )
+        yield found
 
 
 class Frozen(Encoding):

@@ -1,10 +1,11 @@
 """From trained networks to the ONNX graphs that serve."""
 
 import io
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from tonewire.models import bundle as layout
 from tonewire.models.batching import pad
@@ -13,7 +14,7 @@ from tonewire.models.networks.transformer import Transformer
 from tonewire.models.runtime import Pieces
 from tonewire.training.encoding import Encoding, Learning, linear_inputs
 from tonewire.training.network import Sentiment
-from tonewire.training.tracing import MASK, quantise, serialise, trace
+from tonewire.training.tracing import MASK, Feed, quantise, serialise, trace
 
 _CALIBRATION_PIECES = 256
 
@@ -21,15 +22,22 @@ _CALIBRATION_PIECES = 256
 def export_encoder(encoding: Learning, pieces: Pieces) -> dict[str, bytes]:
     """By file name. `pieces` show the quantiser what range the activations have."""
     table = encoding.learnt_table()
+    padded = (pad([piece], len(piece)) for piece in pieces[:: -(-len(pieces) // _CALIBRATION_PIECES)])
+    feeds: Iterable[Feed] = ({"tokens": table.numpy()[ids], "mask": mask} for ids, mask in padded)
+    return encoder_files(encoding.encoder, table, lambda: linear_inputs(encoding, pieces, _CALIBRATION_PIECES), feeds)
+
+
+def encoder_files(
+    encoder: nn.Module, table: Tensor, given: Callable[[], Mapping[str, Tensor]], feeds: Iterable[Feed]
+) -> dict[str, bytes]:
+    """Our own kind of encoder is quantised by what its linear layers are `given`, and any other by `feeds`."""
     np.save(saved := io.BytesIO(), table.numpy(), allow_pickle=False)
-    if isinstance(encoder := encoding.encoder, Transformer):
-        given = linear_inputs(encoding, pieces, _CALIBRATION_PIECES)
+    if isinstance(encoder, Transformer):
         weights = {name: tensor.numpy() for name, tensor in encoder.state_dict().items()}
-        graph = int8_graph(encoder.shape, weights, {name: values.numpy() for name, values in given.items()})
+        graph = int8_graph(encoder.shape, weights, {name: values.numpy() for name, values in given().items()})
     else:
         traced = trace(encoder, {"tokens": table[MASK], "mask": MASK}, ["states"], keep_names=False)
-        padded = (pad([piece], len(piece)) for piece in pieces[:: -(-len(pieces) // _CALIBRATION_PIECES)])
-        graph = serialise(quantise(traced, [{"tokens": table.numpy()[ids], "mask": mask} for ids, mask in padded]))
+        graph = serialise(quantise(traced, list(feeds)))
     return {layout.EMBEDDINGS: saved.getvalue(), layout.ENCODER: graph}
 
 

@@ -1,9 +1,7 @@
 """A Hugging Face encoder as a reader that can be trained, and its export."""
 
-import io
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -11,17 +9,17 @@ import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from tonewire.models.bundle import EMBEDDINGS, ENCODER, TOKENIZER
-from tonewire.models.encoder_graph import int8_graph
+from tonewire.models.bundle import TOKENIZER
 from tonewire.models.networks.generator import Widths
 from tonewire.models.networks.reading import Spans
-from tonewire.models.networks.transformer import Transformer
 from tonewire.models.replies.framing import BESIDE_THE_WINDOW, PADDING, Framer, Window, embedded
 from tonewire.models.replies.stored import SPANS
 from tonewire.training.backbone import load_network, open_encoder, rounded_table
+from tonewire.training.encoding import watching
+from tonewire.training.export import encoder_files
 from tonewire.training.pretrained import adopt
 from tonewire.training.replies.recipe import ReaderRecipe
-from tonewire.training.tracing import MASK, Feed, quantise, serialise, trace
+from tonewire.training.tracing import MASK, Feed, serialise, trace
 from tonewire.transcripts.errors import TonewireError
 
 _SAMPLES = {"en": "Could you tell me when my order arrives?", "ko": "주문한 상품이 언제 도착하는지 알려주세요"}
@@ -107,24 +105,14 @@ class ReaderNetwork(nn.Module):
     def export(self, samples: Sequence[Window]) -> dict[str, bytes]:
         """By file name. `samples` show the quantiser what range the activations have."""
         marks = (self.marks / self.scale).round().clamp(-127, 127).to(torch.int8)
-        np.save(saved := io.BytesIO(), table := torch.cat([self.table, marks]).numpy(), allow_pickle=False)
-        if isinstance(self.encoder, Transformer):
-            weights = {name: tensor.numpy() for name, tensor in self.encoder.state_dict().items()}
-            graph = int8_graph(self.encoder.shape, weights, self._linear_inputs(samples))
-        else:
-            traced = trace(self.encoder, {"tokens": self.table[MASK], "mask": MASK}, ["states"], keep_names=False)
-            feeds: list[Feed] = [
-                {"tokens": embedded(table, each)[None], "mask": np.ones_like(each.ids)[None]} for each in samples
-            ]
-            graph = serialise(quantise(traced, feeds))
+        table = torch.cat([self.table, marks])
+        feeds: Iterable[Feed] = (
+            {"tokens": embedded(table.numpy(), each)[None], "mask": np.ones_like(each.ids)[None]} for each in samples
+        )
+        files = encoder_files(self.encoder, table, lambda: self._linear_inputs(samples), feeds)
         example = {"states": torch.zeros(*MASK.shape, self.width), "mask": MASK, "parts": MASK.clone()}
         spans = serialise(trace(self.spans, example, ["edges", "small_talk"], keep_names=False))
-        return {
-            TOKENIZER: self._tokenizer.to_str().encode(),
-            EMBEDDINGS: saved.getvalue(),
-            ENCODER: graph,
-            SPANS: spans,
-        }
+        return files | {TOKENIZER: self._tokenizer.to_str().encode(), SPANS: spans}
 
     def _first_marks(self, network: transformers.PreTrainedModel, width: int) -> Tensor:
         """BERT tells its second segment by an embedding of its own, which the marks take over."""
@@ -140,12 +128,8 @@ class ReaderNetwork(nn.Module):
             weights.requires_grad_(depths[name] >= lowest)
         self.marks.requires_grad_(lowest <= 0)
 
-    def _linear_inputs(self, samples: Sequence[Window]) -> dict[str, np.ndarray]:
-        given: defaultdict[nn.Module, list[Tensor]] = defaultdict(list)
-        linears = {module: name for name, module in self.encoder.named_modules() if isinstance(module, nn.Linear)}
-        hooks = [each.register_forward_pre_hook(lambda module, of: given[module].append(of[0][0])) for each in linears]
-        for window in samples:
-            self.eval()([window])
-        for hook in hooks:
-            hook.remove()
-        return {name: torch.cat(given[module]).numpy() for module, name in linears.items()}
+    def _linear_inputs(self, samples: Sequence[Window]) -> dict[str, Tensor]:
+        with watching(self.encoder, lambda given: given[0]) as found:
+            for window in samples:
+                self.eval()([window])
+        return {name: torch.cat(given) for name, given in found.items()}

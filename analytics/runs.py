@@ -61,12 +61,8 @@ class RunStore(Store):
 
     def history(self, conversations: Collection[str]) -> list[Stored]:
         """Also leaves out what reached a conversation later from another partition, topic or file."""
-
-        def is_earlier(row: Stored) -> bool:
-            return (row.source, row.partition) != (self.at.source, self.at.partition) or row.offset < self.at.offset
-
         stored = groupby(super().history(conversations), key=lambda row: row.conversation_id)
-        return [row for _, rows in stored for row in takewhile(is_earlier, rows)]
+        return [row for _, rows in stored for row in takewhile(lambda row: row.precedes(self.at), rows)]
 
     def write(self, turns: Sequence[Delivered], skipped: Sequence[Skipped]) -> None:
         rows = []

@@ -76,6 +76,10 @@ class Stored(msgspec.Struct, frozen=True):
     def place(self) -> Place:
         return Place(self.source, self.partition, self.offset)
 
+    def precedes(self, place: Place) -> bool:
+        """Whether it is context for the record there. Offsets of another partition or topic say nothing."""
+        return (self.source, self.partition) != (place.source, place.partition) or self.offset < place.offset
+
     def entry(self) -> Entry:
         turn = Turn(self.conversation_id, self.role, self.text, language=self.language)
         return Entry(turn, bytes.fromhex(self.turn_id), self.awaiting)

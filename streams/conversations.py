@@ -85,7 +85,7 @@ class OpenConversations:
 
     def catch_up(self, arrivals: Sequence[Arrival], behind: Set[str]) -> CaughtUp:
         """A conversation that is neither `behind` nor in memory is new. Blocks, and may raise `StoreUnavailable`."""
-        first_offsets = {(each.place.source, each.place.partition): each.place.offset for each in reversed(arrivals)}
+        firsts = {each.place.partition: each.place for each in reversed(arrivals)}
         current = {arrival.conversation_id for arrival in arrivals} - behind
         states = {name: _unpacked(held.state) if (held := self._held.get(name)) else Conversation() for name in current}
         ahead: dict[str, Stored] = {}
@@ -93,7 +93,7 @@ class OpenConversations:
             earlier: dict[str, list[Stored]] = {}
             for row in self._store.history(names):
                 # Rows from this batch on are no context, so a redelivered record is simply labelled and written again.
-                if row.offset < first_offsets.get((row.source, row.partition), row.offset + 1):
+                if row.partition not in firsts or row.precedes(firsts[row.partition]):
                     earlier.setdefault(row.conversation_id, []).append(row)
                 else:
                     ahead[row.turn_id] = row

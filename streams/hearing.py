@@ -36,11 +36,7 @@ class Hearing:
     def catch_up(self, arrival: Arrival) -> None:
         """Blocks, and may raise `StoreUnavailable`."""
         name, place = arrival.conversation_id, arrival.place
-        earlier = [
-            row
-            for row in self._store.history([name])
-            if (row.source, row.partition) != (place.source, place.partition) or row.offset < place.offset
-        ]
+        earlier = [row for row in self._store.history([name]) if row.precedes(place)]
         handled = any(row.role in _HANDLERS for row in earlier)
         self._held[name] = _SoFar(
             seen=bytes.fromhex("".join(row.turn_id for row in earlier)),

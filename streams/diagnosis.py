@@ -13,7 +13,7 @@ from kafka import errors
 from tonewire.analytics.tls import tls_fault
 from tonewire.streams.settings import KafkaSettings
 
-_PROBE_SECONDS = 2
+_PROBE_SECONDS, _REFUSAL_SECONDS = 5, 2
 
 
 def explain(settings: KafkaSettings, error: Exception) -> str:
@@ -48,7 +48,7 @@ def probe(settings: KafkaSettings, server: str) -> str | None:
 
 def _refusal(secured: ssl.SSLSocket) -> str | None:
     """In TLS 1.3 a server judges the client's certificate after the handshake has ended."""
-    secured.settimeout(0.5)
+    secured.settimeout(_REFUSAL_SECONDS)
     try:
         secured.recv(1)
     except TimeoutError:

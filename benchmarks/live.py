@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import sys
 import tempfile
 import threading
 import time
@@ -140,7 +141,9 @@ def run_parts(about: str, parts: Sequence[Callable[[Pipeline, Sequence[Script], 
             if not given.only or part.__name__ in given.only:
                 (folder := Path(scratch) / part.__name__).mkdir()
                 with closing(Pipeline(broker, folder, device="cpu")) as pipeline:
-                    rows += part(pipeline, scripts, given.scale)
+                    for row in part(pipeline, scripts, given.scale):
+                        print(f"{row[0]}: {row[1]}", file=sys.stderr)  # A long run may be cut short.
+                        rows.append(row)
     return report(rows)
 
 

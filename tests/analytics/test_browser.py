@@ -62,10 +62,12 @@ def test_a_transcript_is_two_clicks_from_either_chart(store, dashboard, page):
     for chart in ("#share-chart", "#volume-chart"):
         visit(page, dashboard)
         page.click(chart)
+        page.wait_for_url("**/conversations?*")
         page.click("a.row >> nth=0")
         expect(page.locator(".transfer")).to_have_text("Transferred to a7")
     expect(page.locator(".turn.negative")).to_contain_text("정말 답답하네요")
     expect(page.locator(".turn >> nth=0")).to_contain_text(re.compile(r"09:\d\d:00.*refunds › status", re.DOTALL))
+    page.wait_for_load_state()
     assert page.evaluate("() => Chart.getChart('mood-chart').data.datasets[0].data") == [0, -0.7, 0.6]
 
 

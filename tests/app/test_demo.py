@@ -35,7 +35,7 @@ def test_a_users_file_is_shown_at_its_own_times_with_suggested_replies_until_ctr
 
 def test_the_demo_ends_after_its_seconds_and_shows_a_files_text_as_text(tmp_path):
     rows = [{"text": "[bold red]hello[/]"}, {"text": "\x1b[2Jgoodbye"}, {"role": "customer"}]
-    result = tonewire("demo", write_lines(tmp_path / "mine.jsonl", rows), "--seconds", 1, dashboard_port=0)
+    result = tonewire("demo", write_lines(tmp_path / "mine.jsonl", rows), "--seconds", 5, dashboard_port=0)
     assert result.returncode == 1
     assert "line 3" in result.stderr
     assert "2 turns in 2 conversations" in result.stdout

@@ -1,13 +1,15 @@
 """A real Apache Kafka broker on loopback, from its Maven Central jars."""
 
+import os
 import shutil
 import socket
 import subprocess
 import time
 import uuid
 from base64 import urlsafe_b64encode
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,6 +19,7 @@ POM = Path(__file__).with_name("pom.xml")
 JARS = Path(__file__).parents[2] / "build" / f"kafka-{sha256(POM.read_bytes()).hexdigest()[:8]}"
 _THRIFT = "+UseSerialGC TieredStopAtLevel=1 -UsePerfData +UnlockDiagnosticVMOptions -BytecodeVerificationRemote"
 JAVA = ["java", "-Xms256m", "-Xmx512m", *(f"-XX:{flag}" for flag in _THRIFT.split()), "-cp", f"{JARS}/*"]
+_PORTS = count(10_000 + os.getpid() % 200 * 100)
 
 PROPERTIES = """
 process.roles=broker,controller
@@ -46,8 +49,10 @@ def missing_tools():
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """Never the same twice, and below those that the kernel hands out, since its user may bind it much later."""
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_until(condition, what, seconds=90):

@@ -1,7 +1,9 @@
 """Reading what a store holds."""
 
 import json
+import os
 from contextlib import suppress
+from pathlib import Path
 
 
 def ask(store, sql):
@@ -28,7 +30,7 @@ def tables_with(store, *values):
 def files_with(folder, *values):
     """Compression leaves a short, unrepeated text as it is, which a test must confirm by finding it first."""
     found = []
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError, IsADirectoryError):
+    for path in (Path(root, name) for root, _, names in os.walk(folder) for name in names):
+        with suppress(FileNotFoundError):
             found += [path for value in values if value.encode() in path.read_bytes()]
     return found

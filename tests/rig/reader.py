@@ -1,6 +1,7 @@
 """A tiny reader that has learnt a tiny help centre by heart."""
 
 import json
+import re
 
 import filelock
 
@@ -57,7 +58,9 @@ def write_encoder(folder, kind="Bert", head="", **sizes):
 
     learnt = BertWordPieceTokenizer(strip_accents=False)
     texts = [*(" ".join(document) for document in DOCUMENTS.values()), *ANSWERS, *UNANSWERED, *SMALL_TALK]
-    learnt.train_from_iterator(texts, min_frequency=1, show_progress=False)
+    inner = sorted({f"##{letter}" for letter in re.findall(r"\B\w", " ".join(texts).lower())})
+    first = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *inner]  # Or hash order numbers them, and so breaks ties.
+    learnt.train_from_iterator(texts, min_frequency=1, show_progress=False, special_tokens=first)
     words = {word: number for number, word in enumerate(sorted(learnt.get_vocab()))}  # Its own order is not seeded.
     whole = BertWordPieceTokenizer(words, strip_accents=False)._tokenizer
     transformers.PreTrainedTokenizerFast(tokenizer_object=whole).save_pretrained(folder)

@@ -38,10 +38,11 @@ def test_two_evaluators_announce_one_incident_once_across_a_kill(embedded_pipeli
         assert survivor.stop() == 0
 
     consumer = KafkaConsumer(
-        own["alert_topic"], bootstrap_servers=pipeline.broker, auto_offset_reset="earliest", consumer_timeout_ms=2000
+        own["alert_topic"], bootstrap_servers=pipeline.broker, auto_offset_reset="earliest", consumer_timeout_ms=60_000
     )
     with closing(consumer):
-        (notice,) = (json.loads(record.value) for record in consumer)
+        notice = json.loads(next(consumer).value)
+        assert list(consumer.end_offsets(list(consumer.assignment())).values()) == [1]
     assert [message["incident"]["id"] for message in hook.taken] == [notice["id"]]
     assert [row["number"] for row in export(f"{dashboard}/incidents")] == ["1"]
     assert "elected" in survivor.log()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
-from tokenizers import SentencePieceUnigramTokenizer, processors
+from tokenizers import SentencePieceUnigramTokenizer, models, processors
 
 from tests.rig.command import tonewire, write_lines
 from tonewire.training.recipe import Recipe
@@ -30,6 +30,9 @@ def encoder(tmp_path_factory, turns):
     special = ["<s>", "<pad>", "</s>", "<unk>"]
     texts = [turn.text.lower() for turn in turns]
     tokenizer.train_from_iterator(texts, 1500, show_progress=False, special_tokens=special, unk_token="<unk>")
+    learnt = json.loads(tokenizer.to_str())["model"]["vocab"][len(special) :]  # Hash order ranks the rare pieces.
+    pieces = sorted(((piece, round(score, 1)) for piece, score in learnt), key=lambda each: (-each[1], each[0]))
+    tokenizer.model = models.Unigram([(piece, 0.0) for piece in special] + pieces, unk_id=3)
     tokenizer.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)])
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer._tokenizer).save_pretrained(folder)
     torch.manual_seed(0)

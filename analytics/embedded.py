@@ -18,7 +18,7 @@ from tonewire.analytics.bridge import serve_bridge
 from tonewire.transcripts.errors import TonewireError
 
 _OWNER_START_SECONDS = 20
-_CALLS_AT_ONCE = 4
+_CALLS_AT_ONCE = 3
 
 
 @contextmanager

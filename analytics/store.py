@@ -150,10 +150,6 @@ class Store:
         """Their turns, each conversation's in the order of arrival."""
         return self.database.rows("history", Stored, conversations=list(conversations))
 
-    def with_history(self, conversations: Collection[str]) -> set[str]:
-        found = self.database.rows("with_history", dict[str, str], conversations=list(conversations))
-        return {row["conversation_id"] for row in found}
-
     def snapshots(self, conversations: Collection[str], maker: str) -> list[Snapshot]:
         """The furthest of each, of those that this version of the models and the code has made."""
         return self.database.rows("snapshots", Snapshot, conversations=list(conversations), maker=maker)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -68,11 +68,6 @@ class OpenConversations:
         self._held.clear()
         self._unsaved.clear()
 
-    def new_among(self, names: Iterable[str]) -> set[str]:
-        """Those that are in neither memory nor ClickHouse. It may run beside any other call."""
-        unheld = {name for name in names if name not in self._held}
-        return unheld.difference(*map(self._store.with_history, _in_lots(unheld)))
-
     def behind(self, arrivals: Iterable[Arrival], assignment: int) -> set[str]:
         """The conversations for which ClickHouse may have turns that memory has not."""
         names = set()
@@ -84,12 +79,12 @@ class OpenConversations:
         return names
 
     def catch_up(self, arrivals: Sequence[Arrival], behind: Set[str]) -> CaughtUp:
-        """A conversation that is neither `behind` nor in memory is new. Blocks, and may raise `StoreUnavailable`."""
+        """Blocks, and may raise `StoreUnavailable`."""
         firsts = {each.place.partition: each.place for each in reversed(arrivals)}
         current = {arrival.conversation_id for arrival in arrivals} - behind
-        states = {name: _unpacked(held.state) if (held := self._held.get(name)) else Conversation() for name in current}
+        states = {name: _unpacked(self._held[name].state) for name in current}
         ahead: dict[str, Stored] = {}
-        for names in _in_lots(behind):
+        for names in by_size(behind, lambda name: len(name.encode()) + 4, _NAMES_AT_ONCE, _NAME_BYTES_AT_ONCE):
             earlier: dict[str, list[Stored]] = {}
             for row in self._store.history(names):
                 # Rows from this batch on are no context, so a redelivered record is simply labelled and written again.
@@ -164,10 +159,6 @@ class OpenConversations:
             for snapshot in self._store.snapshots(far, self._maker):
                 consider(snapshot.conversation_id, _unpacked(snapshot.state))
         return starts
-
-
-def _in_lots(names: Iterable[str]) -> Iterator[list[str]]:
-    return by_size(names, lambda name: len(name.encode()) + 4, _NAMES_AT_ONCE, _NAME_BYTES_AT_ONCE)
 
 
 def _packed(state: Conversation) -> bytes:

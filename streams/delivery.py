@@ -1,17 +1,10 @@
-"""The order of steps that keeps the delivery promise. docs/delivery.md numbers them alike.
-
-While one batch is labelled, the next may be looked up and the last inserted. None overtakes another.
-"""
+"""The order of steps that keeps the delivery promise. docs/delivery.md numbers them alike."""
 
 import asyncio
 import logging
 import math
-import time
-from collections import deque
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 from tonewire.analytics.store import Delivered, Lost, Skipped, Store, Stored, is_turn
 from tonewire.models.conversation import Conversation
@@ -32,15 +25,6 @@ log = logging.getLogger(__name__)
 Outcome = tuple[list[Delivered], list[Skipped]]
 
 
-class _LookedUp(NamedTuple):
-    admitted: list[Arrival]
-    refused: list[Skipped]
-    new: set[str]
-    """The conversations that begin with this batch."""
-    loaded: int
-    seconds: float
-
-
 class Delivery:
     def __init__(
         self,
@@ -57,9 +41,8 @@ class Delivery:
         self._assignment = self._loaded = 0
         self._steps, self._labelling = Steps(self.health), asyncio.Lock()
         self._insert: asyncio.Task[None] | None = None
-        self._failure: Exception | None = None
-        self._last_batches: deque[set[str]] = deque(maxlen=2)
-        self._seconds_a_turn = 0.0
+        self._inserting: set[str] = set()
+        """The conversations whose state in memory is ahead of ClickHouse."""
 
     @property
     def bundle(self) -> str:
@@ -76,46 +59,52 @@ class Delivery:
     async def process(self, records: Sequence[Record], make_way: Callable[[], None] = lambda: None) -> Outcome:
         """Steps 2 to 4, for records that rise in offset within each partition. On return they may be acknowledged.
 
-        The next batch may start once `make_way` has been called.
+        The next batch may start once `make_way` has been called, and is labelled while this one is inserted.
         """
-        return await self.deliver(*await self._steps.run(lambda: decode(records, self._decoder), "reads"), make_way)
+        return await self.deliver(*await self._steps.run(lambda: decode(records, self._decoder)), make_way)
 
     async def deliver(
         self, arrivals: list[Arrival], skipped: list[Skipped], make_way: Callable[[], None] = lambda: None
     ) -> Outcome:
         """The same, for turns that are already read."""
-        unwritten = set[str]().union(*self._last_batches)  # ClickHouse may lack some turns of these conversations.
-        # 2. Leave out what is erased or expired, and find the new conversations.
-        found = await self._steps.run(lambda: self._look_up(arrivals, unwritten), "reads")
-        async with self._in_turn():
-            self._last_batches.append({each.conversation_id for each in found.admitted})
-            # In time for the next batch's look-up. Any sooner, it would wait here and miss what came meanwhile.
-            asyncio.get_running_loop().call_later(self._seconds_a_turn * len(found.admitted) - found.seconds, make_way)
-            # 3. Catch up, redact and label, and keep the new state.
-            rows = await self._advance(found, unwritten)
+        async with self._labelling:
+            self._change_over()
+            # 2. Leave out what is erased or expired, and catch up.
+            standing = await self._steps.run(lambda: self._store.standing({each.conversation_id for each in arrivals}))
+            if standing.loaded != self._loaded:  # A file's load may have added to any conversation.
+                self._loaded = standing.loaded
+                self.reassigned()
+            assignment = self._assignment
+            admitted, refused = await self._steps.run(lambda: admit(arrivals, standing, self._store.key))
+            if (behind := self.conversations.behind(admitted, assignment)) & self._inserting:
+                await self._inserted()
+            states, ahead = await self._steps.run(lambda: self.conversations.catch_up(admitted, behind))
+            new = [each for each in admitted if not self._is_stored_elsewhere(each, ahead)] if ahead else admitted
+            # 3. Redact and label, leaving the kept state as it is.
+            results, moved = await self._steps.run(lambda: self._label(new, states))
+            rows = [Delivered(a.place, a.received, each) for a, each in zip(new, results, strict=True) if each]
             turns = list(filter(is_turn, rows))
-            skipped = _accounted(found.admitted, turns, skipped, found.refused)
-            # 4. A row for every record, once the turns that these labels rest on have theirs.
+            skipped = _accounted(admitted, turns, skipped, refused)
+            # 4. Once the turns that these labels rest on are stored, keep the state and insert a row for every record.
             await self._inserted()
-            insert = asyncio.create_task(self._steps.run(lambda: self._store.write(rows, skipped), "writes"))
-            self._insert = insert
+            self.conversations.keep(states | moved, admitted, ahead.values(), assignment)
+            self._inserting = set(states)
+            self._insert = insert = asyncio.create_task(self._write(rows, skipped))
         make_way()
         await insert
         return turns, skipped
 
     async def rest(self) -> None:
         """Now and again. On a quiet topic, this is also what frees memory and notices an outage."""
-        async with self._in_turn():
+        async with self._labelling:
             self._change_over()
             self.conversations.evict()
-            inserting = self._insert and not self._insert.done()
-            saving = self.conversations.saving(but=self._last_batches[-1] if inserting else set())
+            saving = self.conversations.saving(but=self._inserting)
         await self._steps.run(saving, "snapshots")
 
     async def report(self, lost: Lost) -> int:
         """Stores what is news in it, and returns how many offsets that is."""
-        async with self._in_turn():
-            await self._inserted()
+        await self._inserted()
         lost = await self._steps.run(lambda: self._store.unaccounted(lost))
         if (count := lost.last_offset - lost.first_offset + 1) > 0:
             await self._steps.run(lambda: self._store.write_lost(lost))
@@ -126,42 +115,12 @@ class Delivery:
             )
         return max(count, 0)
 
-    @asynccontextmanager
-    async def _in_turn(self) -> AsyncIterator[None]:
-        """After a failure nothing gets a turn, since it would be labelled and stored without the failed batch."""
-        async with self._labelling:
-            if self._failure:
-                raise self._failure
-            try:
-                yield
-            except Exception as error:
-                self._failure = error
-                raise
-
-    def _look_up(self, arrivals: Sequence[Arrival], unwritten: set[str]) -> _LookedUp:
-        start, standing = time.monotonic(), self._store.standing({each.conversation_id for each in arrivals})
-        admitted, refused = admit(arrivals, standing, self._store.key)
-        new = self.conversations.new_among({each.conversation_id for each in admitted} - unwritten)
-        return _LookedUp(admitted, refused, new, standing.loaded, time.monotonic() - start)
-
-    async def _advance(self, found: _LookedUp, unwritten: set[str]) -> list[Delivered]:
-        self._change_over()
-        if found.loaded != self._loaded:  # A file's load may have added to any conversation.
-            self._loaded = found.loaded
-            self.reassigned()
-        admitted, assignment, start = found.admitted, self._assignment, time.monotonic()
-        behind = self.conversations.behind(admitted, assignment) - found.new
-        if behind & unwritten:
-            await self._inserted()
-        states, ahead = await self._steps.run(lambda: self.conversations.catch_up(admitted, behind))
-        due = [each for each in admitted if not self._is_stored_elsewhere(each, ahead)] if ahead else admitted
-        results, moved = await self._steps.run(lambda: self._label(due, states))
-        self.conversations.keep(states | moved, admitted, ahead.values(), assignment)
-        self._seconds_a_turn = (time.monotonic() - start) / max(len(admitted), 1)
-        return [Delivered(a.place, a.received, each) for a, each in zip(due, results, strict=True) if each]
+    async def _write(self, rows: Sequence[Delivered], skipped: Sequence[Skipped]) -> None:
+        await self._steps.run(lambda: self._store.write(rows, skipped), "inserts")
+        self._inserting = set()
 
     async def _inserted(self) -> None:
-        """Waits for the last insert, and raises what it raised."""
+        """Waits for the last insert. One that failed for good raises here ever after, so nothing is stored past it."""
         if self._insert:
             await self._insert
 

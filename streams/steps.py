@@ -12,7 +12,7 @@ from tonewire.streams.health import Health
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-Lane = Literal["reads", "models", "writes", "snapshots"]
+Lane = Literal["batches", "inserts", "snapshots"]
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 5.0
 
 
@@ -23,7 +23,7 @@ class Steps:
         self._threads = {lane: ThreadPoolExecutor(1, thread_name_prefix=lane) for lane in get_args(Lane)}
         self._failing: set[object] = set()
 
-    async def run(self, step: Callable[[], Result], lane: Lane = "models") -> Result:
+    async def run(self, step: Callable[[], Result], lane: Lane = "batches") -> Result:
         """Runs it off the event loop, again and again while ClickHouse is unavailable. Each lane has one thread."""
         pause = _FIRST_PAUSE_SECONDS
         while True:

@@ -62,19 +62,16 @@ def test_the_next_batch_is_labelled_while_an_insert_waits_but_is_not_stored_befo
     assert written == [0, 1, 2]
 
 
-@pytest.mark.parametrize("step", ["label", "write"])
-def test_nothing_is_stored_after_a_batch_that_failed(labeller, store, step, monkeypatch):
-    owner, calls = labeller if step == "label" else store, []
-    work = getattr(owner, step)
+def test_nothing_is_stored_after_an_insert_that_failed_for_good(labeller, store, monkeypatch):
+    write = store.write
 
-    def failing_once(*given):
-        calls.append(given)
-        if len(calls) == 2:
+    def failing_once(rows, skipped):
+        if rows[0].place.offset == 1:
             time.sleep(0.3)  # For the next batch to start.
             raise TonewireError("denied")
-        return work(*given)
+        write(rows, skipped)
 
-    monkeypatch.setattr(owner, step, failing_once)
+    monkeypatch.setattr(store, "write", failing_once)
     with closing(Delivery(labeller, store, 10)) as delivery:
         _, *later = asyncio.run(overlapping(delivery, story(4)))
     assert [str(error) for error in later] == ["denied"] * 3

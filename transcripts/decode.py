@@ -27,6 +27,7 @@ ALREADY_READ = "tonewire"
 
 _SHARED = ("conversation_id", "agent_id", "queue", "channel", "language", "attributes")
 _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d+")
+_END_OF_STRING = re.compile(r"""["']\s{0,8},""")
 _EXACT_FLOATS = 10**15
 _NOT_UNICODE = "a name or value is not valid Unicode"
 _AS_SENT = DEFAULT_READING.mapping()
@@ -61,9 +62,7 @@ class Decoder:
     def _parts(self, record: object, shared: Fields, at: datetime, origin: Mapping[str, str], depth: int) -> Parts:
         try:
             if isinstance(record, InvalidTurn):
-                if record.remains:
-                    with suppress(InvalidTurn):
-                        _overhear(record, self.mapping.fields(record.remains, origin), at)
+                self._overhear_remains(record, at, origin)
                 yield record
             elif isinstance(record, list) and not depth:
                 for row in record:
@@ -84,6 +83,13 @@ class Decoder:
             yield error
         except UnicodeError:
             yield InvalidTurn("invalid_field", _NOT_UNICODE)
+
+    def _overhear_remains(self, error: InvalidTurn, at: datetime, origin: Mapping[str, str]) -> None:
+        with suppress(InvalidTurn):
+            fields = self.mapping.fields(error.remains, origin) if error.remains else {}
+            if isinstance(name := fields.get("conversation_id"), str):
+                # It runs on into the next field if that one's name is broken, and it is stored unmasked.
+                _overhear(error, fields | {"conversation_id": _END_OF_STRING.split(name)[0]}, at)
 
     def _own(self, record: Fields, shared: Fields, at: datetime, origin: Mapping[str, str], depth: int) -> Parts:
         """A record of the user's own shape: a turn, a conversation with its `turns`, or an export with its `rows`."""

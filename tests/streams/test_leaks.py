@@ -73,6 +73,7 @@ def test_the_answer_to_an_unreadable_question_is_masked_with_or_without_a_crash(
         b'{"conversation_id": "c", "role": "agent", "text": "Your "secret" PIN, please?", "time": 1780000000}',
         b'{"conversation_id": "c", "role": "agent", "text": "Thanks.\nYour PIN, please?"}',
         b'{"conversation_id": "c", "role": "agent", "text": "Your PIN, please?", "queue": "bil',
+        b'{"conversation_id": "c", customer: "Mr Fox", "text": "Your PIN, please?"}',
         b"{'Chat ID': 'c', 'speaker': 'agent', 'message': \"What's your PIN?\"}",
         '{"conversation_id": "c", "role": "agent", "text": "Zoë, your PIN?"}'.encode("latin-1"),
         json.dumps(turn("agent", "비밀번호 네 자리를 알려 주세요.")).encode()[:-1],
@@ -85,6 +86,7 @@ def test_the_answer_to_a_question_in_broken_json_is_masked(broken, labeller, sto
         deliver(Delivery(labeller, store, 10), [record])
     assert outcomes(store) == ["turn", "rejected", "turn"]
     assert [row["text"] for row in ask(store, "SELECT text FROM turns ORDER BY position")] == ["Hi", "[SECRET]"]
+    assert tables_with(store, "Fox") == set()
 
 
 def test_no_notice_page_or_export_holds_a_raw_value(delivery, store, dashboard, labeller):

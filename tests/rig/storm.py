@@ -161,6 +161,9 @@ class Storm(ExitStack):
         self._gateway.down = False
 
     def _reset_offsets(self):
+        if not self.mess.turns:  # Kafka's tool shifts only offsets that have been committed.
+            self.mess.send(self._share // 2)
+            self._catch_up(0, sending=False)
         self._catch_up(self._share)
         self._settle()
         self._stop(*self._workers)
